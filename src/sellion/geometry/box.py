@@ -1,0 +1,35 @@
+"""Upright rectangles in a picture."""
+
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    """Top-left corner and size, in pixels."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @property
+    def centre_px(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def area_px(self) -> float:
+        return self.w * self.h
+
+    def contains(self, x_px: float, y_px: float) -> bool:
+        return self.x <= x_px <= self.x + self.w and self.y <= y_px <= self.y + self.h
+
+    def intersection(self, other: "Box") -> "Box":
+        """The part in both boxes; it has no area where they do not meet."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.w, other.x + other.w)
+        bottom = min(self.y + self.h, other.y + other.h)
+        return Box(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.intersection(other).area_px
+        return shared / (self.area_px + other.area_px - shared) if shared else 0.0

@@ -1,0 +1,110 @@
+"""A head's place in front of a camera, and the angles that describe it.
+
+The conversions are written out because they run for every row, where SciPy's `Rotation`
+would cost as much as tracking the frame. The tests hold them to SciPy's results.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sellion.errors import InputError
+from sellion.geometry.arrays import Floats
+
+AngleOrder = Literal["pitch-first", "yaw-first"]
+
+
+class Angles(NamedTuple):
+    """+yaw is nose to image left, +pitch is up, +roll is clockwise in the image."""
+
+    yaw_deg: float
+    pitch_deg: float
+    roll_deg: float
+
+
+@dataclass(frozen=True, eq=False)
+class HeadPose:
+    """A head in camera axes (x right, y down, z away), with its origin at the sellion."""
+
+    camera_from_head: Floats
+    """A 3x3 rotation matrix; the identity faces the camera along its optical axis."""
+    position_mm: tuple[float, float, float]
+
+    @classmethod
+    def from_angles(
+        cls,
+        yaw_deg: float,
+        pitch_deg: float,
+        roll_deg: float,
+        position_mm: tuple[float, float, float],
+        order: AngleOrder = "pitch-first",
+    ) -> "HeadPose":
+        pitch, yaw, roll = _about(0, -pitch_deg), _about(1, yaw_deg), _about(2, roll_deg)
+        return cls((pitch @ yaw if _is_pitch_first(order) else yaw @ pitch) @ roll, position_mm)
+
+    def as_angles(self, order: AngleOrder = "pitch-first") -> Angles:
+        """Euler angles in one of two orders.
+
+        "pitch-first" is SciPy's `from_euler("XYZ", [-pitch, yaw, roll])`, as in AFLW2000.
+        "yaw-first" is `from_euler("YXZ", [yaw, -pitch, roll])`: a nod stays a nod in profile.
+        """
+        (xx, xy, xz), (yx, yy, yz), (_, _, zz) = self.camera_from_head.tolist()
+        if _is_pitch_first(order):
+            yaw, pitch = math.atan2(xz, math.hypot(yz, zz)), math.atan2(yz, zz)
+            roll = math.atan2(-xy, xx)
+        else:
+            yaw, pitch = math.atan2(xz, zz), math.atan2(yz, math.hypot(xz, zz))
+            roll = math.atan2(yx, yy)
+        return Angles(math.degrees(yaw), math.degrees(pitch), math.degrees(roll))
+
+    @property
+    def yaw_deg(self) -> float:
+        return self.as_angles().yaw_deg
+
+    @property
+    def pitch_deg(self) -> float:
+        return self.as_angles().pitch_deg
+
+    @property
+    def roll_deg(self) -> float:
+        return self.as_angles().roll_deg
+
+    @property
+    def quaternion_xyzw(self) -> tuple[float, float, float, float]:
+        """The rotation as a unit quaternion with w >= 0."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.camera_from_head.tolist()
+        # Each row is the quaternion times one of its own components; take the best conditioned.
+        rows = (
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        )
+        x, y, z, w = rows[max(range(4), key=lambda i: rows[i][i])]
+        norm = math.copysign(math.hypot(x, y, z, w), w)
+        return x / norm, y / norm, z / norm, w / norm
+
+    def angle_to_deg(self, other: "HeadPose") -> float:
+        """The geodesic angle between the two rotations."""
+        chord = float(np.linalg.norm(self.camera_from_head - other.camera_from_head))
+        return math.degrees(2 * math.asin(min(chord / math.sqrt(8), 1.0)))
+
+    def to_camera_mm(self, head_mm: Floats) -> Floats:
+        """Map (..., 3) points from the head frame to the camera frame."""
+        return head_mm @ self.camera_from_head.T + np.array(self.position_mm)
+
+
+def _is_pitch_first(order: AngleOrder) -> bool:
+    if order not in ("pitch-first", "yaw-first"):
+        raise InputError(f"the angle order is 'pitch-first' or 'yaw-first', not {order!r}")
+    return order == "pitch-first"
+
+
+def _about(axis: int, angle_deg: float) -> Floats:
+    cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    i, j = (axis + 1) % 3, (axis + 2) % 3
+    matrix = np.eye(3)
+    matrix[i, i], matrix[i, j], matrix[j, i], matrix[j, j] = cos, -sin, sin, cos
+    return matrix
