@@ -1,0 +1,171 @@
+"""A picture in the layout it came in. Only the parts that are read get converted."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sellion.errors import InputError
+from sellion.geometry import Box
+from sellion.geometry.arrays import Floats, Pixels
+from sellion.imaging.grey import GreyPatch, shrink_and_smooth
+
+YuvMatrix = Literal["bt601", "bt709", "bt2020"]
+
+# The red and blue shares of luma, from the ITU recommendations of the same names.
+_LUMA_SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+_GREY_FROM_RGB = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A view of RGB, BGR, grey or planar YUV pixels; it owns no copy unless made by `crop`."""
+
+    _planes: tuple[Pixels, ...]
+    _rgb_from_channels: Floats | None  # affine, 3 x (channels + 1); None for plain RGB
+    _grey_from_first_plane: Floats
+    _subsampling: tuple[int, int] = (1, 1)
+    origin_px: tuple[int, int] = (0, 0)
+    """Where a crop lay in the whole picture, whose coordinates all methods keep using."""
+
+    @classmethod
+    def from_array(cls, array: NDArray[Any], bgr: bool = False) -> "Picture":
+        """Wrap 8-bit grey (H, W) or colour (H, W, 3) pixels; a fourth channel is ignored."""
+        array = np.asarray(array)
+        if array.dtype != np.uint8:
+            raise InputError(f"a picture must be an array of uint8, not {array.dtype}")
+        channels = array.shape[2] if array.ndim == 3 else 1
+        if array.ndim not in (2, 3) or channels not in (1, 3, 4) or not array.size:
+            raise InputError(f"a picture's shape must be (H, W) or (H, W, 3), not {array.shape}")
+        return cls((np.ascontiguousarray(array),), *_packed_colours(channels, bgr))
+
+    @classmethod
+    def from_yuv(
+        cls, y: Pixels, u: Pixels, v: Pixels, *, full_range: bool, matrix: YuvMatrix
+    ) -> "Picture":
+        """Wrap a decoder's 8-bit planes, with any chroma subsampling and row padding."""
+        subsampling = math.ceil(y.shape[1] / u.shape[1]), math.ceil(y.shape[0] / u.shape[0])
+        return cls((y, u, v), *_yuv_colours(full_range, matrix), subsampling)
+
+    @property
+    def width_px(self) -> int:
+        return int(self._planes[0].shape[1])
+
+    @property
+    def height_px(self) -> int:
+        return int(self._planes[0].shape[0])
+
+    @property
+    def box(self) -> Box:
+        return Box(*self.origin_px, self.width_px, self.height_px)
+
+    def crop(self, box: Box) -> "Picture":
+        """A copy of the part in `box`, or of the nearest pixel if none is."""
+        sx, sy = self._subsampling
+        left, right = _span(box.x - self.origin_px[0], box.w, self.width_px, sx)
+        top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, sy)
+        first, *chroma = self._planes
+        planes = [first[top:bottom, left:right].copy()]
+        planes += [p[top // sy : -(-bottom // sy), left // sx : -(-right // sx)].copy() for p in chroma]
+        origin_px = self.origin_px[0] + left, self.origin_px[1] + top
+        return replace(self, _planes=tuple(planes), origin_px=origin_px)
+
+    def to_rgb(self) -> Pixels:
+        """All the pixels, as a new (H, W, 3) array."""
+        first, *chroma = self._planes
+        sx, sy = self._subsampling
+        full = [cv2.resize(p, None, fx=sx, fy=sy)[: self.height_px, : self.width_px] for p in chroma]
+        return self._to_rgb([first, *full]) if chroma else self._to_rgb([first.copy()])
+
+    def warp_rgb(self, picture_from_crop: Floats, size_px: tuple[int, int]) -> Pixels:
+        """Sample a (width, height) crop through a 2x3 affine map, repeating the edge pixels."""
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        warped = []
+        for plane, scale, shift in self._plane_frames():
+            affine = picture_from_crop * scale[:, None]
+            affine[:, 2] += shift
+            warped.append(cv2.warpAffine(plane, affine, size_px, None, flags, cv2.BORDER_REPLICATE))
+        return self._to_rgb(warped)
+
+    def sample_rgb(self, points_px: Floats) -> Pixels:
+        """Bilinear samples at an (H, W, 2) grid of positions, repeating the edge pixels."""
+        return self._to_rgb(
+            [
+                cv2.remap(
+                    plane,
+                    (points_px * scale + shift).astype(np.float32),
+                    np.empty(0, np.float32),
+                    cv2.INTER_LINEAR,
+                    borderMode=cv2.BORDER_REPLICATE,
+                )
+                for plane, scale, shift in self._plane_frames()
+            ]
+        )
+
+    def grey_patch(self, box: Box, step_px: int) -> GreyPatch | None:
+        """The part in `box`, smoothed and shrunk; None if next to nothing of it is in view.
+
+        Cells lie on one grid for the whole picture, so moving the box does not change them.
+        """
+        left, right = _span(box.x - self.origin_px[0], box.w, self.width_px, step_px)
+        top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, step_px)
+        if min(right - left, bottom - top) < 6 * step_px:
+            return None
+        rows = self._planes[0][top:bottom, left:right].copy().reshape(bottom - top, -1)
+        levels = shrink_and_smooth(rows, self._grey_from_first_plane, step_px)
+        inset_px = 1.5 * step_px - 0.5
+        x_px, y_px = self.origin_px[0] + left + inset_px, self.origin_px[1] + top + inset_px
+        return GreyPatch(levels, x_px, y_px, float(step_px))
+
+    def grey_thumbnail(self, size_px: tuple[int, int]) -> Floats:
+        """A tiny grey copy made from 16 samples a pixel, so its cost ignores the picture's size."""
+        width, height = size_px
+        samples = cv2.resize(self._planes[0], (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
+        return shrink_and_smooth(samples.reshape(4 * height, -1), self._grey_from_first_plane, 4)
+
+    def _plane_frames(self) -> list[tuple[Pixels, Floats, Floats]]:
+        """Each plane, with the scale and shift from picture positions to its own."""
+        origin = np.array(self.origin_px, np.float64)
+        scale = 1 / np.array(self._subsampling)
+        shift = (0.5 - origin) * scale - 0.5
+        first, *chroma = self._planes
+        return [(first, np.ones(2), -origin)] + [(plane, scale, shift) for plane in chroma]
+
+    def _to_rgb(self, planes: list[Any]) -> Pixels:
+        pixels = cv2.merge(planes) if len(planes) > 1 else planes[0]
+        if self._rgb_from_channels is not None:
+            pixels = cv2.transform(pixels, self._rgb_from_channels)
+        return np.asarray(pixels, np.uint8)
+
+
+def _span(start: float, length: float, limit: int, multiple: int) -> tuple[int, int]:
+    """Whole pixels that cover a span within 0..limit, starting on a multiple, never empty."""
+    first = min(max(math.floor(start), 0), limit - 1) // multiple * multiple
+    return first, min(max(math.ceil(start + length) + 1, first + 1), limit)
+
+
+@cache
+def _packed_colours(channels: int, bgr: bool) -> tuple[Floats | None, Floats]:
+    rgb_from_channels = np.zeros((3, channels + 1), np.float32)
+    order = [0, 0, 0] if channels == 1 else [2, 1, 0] if bgr else [0, 1, 2]
+    rgb_from_channels[[0, 1, 2], order] = 1
+    grey = _GREY_FROM_RGB @ rgb_from_channels[:, :channels]
+    return None if channels == 3 and not bgr else rgb_from_channels, grey
+
+
+@cache
+def _yuv_colours(full_range: bool, matrix: YuvMatrix) -> tuple[Floats, Floats]:
+    red, blue = _LUMA_SHARES[matrix]
+    green = 1 - red - blue
+    from_u, from_v = 2 * (1 - blue), 2 * (1 - red)
+    linear = np.array(
+        [[1, 0, from_v], [1, -from_u * blue / green, -from_v * red / green], [1, from_u, 0]]
+    )
+    if not full_range:
+        linear *= [255 / 219, 255 / 224, 255 / 224]
+    offset = -linear @ [0 if full_range else 16, 128, 128]
+    return np.column_stack([linear, offset]).astype(np.float32), linear[0, :1].astype(np.float32)
