@@ -40,7 +40,6 @@ def test_angles_come_back_as_given(angles_deg, order):
     assert pose.as_angles(order) == pytest.approx(angles_deg, abs=1e-9)
 
 
-@pytest.mark.xfail(reason="as_angles loses the rotation at exactly 90 degrees")
 @given(rotations, orders)
 @example(Rotation.from_euler("XYZ", [20, 90, 30], degrees=True), "pitch-first")
 @example(Rotation.from_euler("XYZ", [20, -90, 30], degrees=True), "pitch-first")

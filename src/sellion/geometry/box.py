@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from sellion.geometry.arrays import Floats
+
 
 class Box(NamedTuple):
     """Top-left corner and size, in pixels."""
@@ -11,6 +13,13 @@ class Box(NamedTuple):
     w: float
     h: float
 
+    @classmethod
+    def around(cls, points_px: Floats) -> "Box":
+        """The smallest box that holds (N, 2) points."""
+        rows = points_px.T.copy()  # NumPy reduces along a row ten times faster
+        (left, top), (right, bottom) = rows.min(axis=1).tolist(), rows.max(axis=1).tolist()
+        return cls(left, top, right - left, bottom - top)
+
     @property
     def centre_px(self) -> tuple[float, float]:
         return self.x + self.w / 2, self.y + self.h / 2
@@ -18,6 +27,10 @@ class Box(NamedTuple):
     @property
     def area_px(self) -> float:
         return self.w * self.h
+
+    def grown(self, margin_px: float) -> "Box":
+        x, y, w, h = self
+        return Box(x - margin_px, y - margin_px, w + 2 * margin_px, h + 2 * margin_px)
 
     def contains(self, x_px: float, y_px: float) -> bool:
         return self.x <= x_px <= self.x + self.w and self.y <= y_px <= self.y + self.h

@@ -50,13 +50,16 @@ class HeadPose:
         "pitch-first" is SciPy's `from_euler("XYZ", [-pitch, yaw, roll])`, as in AFLW2000.
         "yaw-first" is `from_euler("YXZ", [yaw, -pitch, roll])`: a nod stays a nod in profile.
         """
-        (xx, xy, xz), (yx, yy, yz), (_, _, zz) = self.camera_from_head.tolist()
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.camera_from_head.tolist()
+        # Roll is read after undoing the first angle, which keeps it right in gimbal lock.
         if _is_pitch_first(order):
             yaw, pitch = math.atan2(xz, math.hypot(yz, zz)), math.atan2(yz, zz)
-            roll = math.atan2(-xy, xx)
+            cos, sin = math.cos(pitch), math.sin(pitch)
+            roll = math.atan2(cos * yx - sin * zx, cos * yy - sin * zy)
         else:
             yaw, pitch = math.atan2(xz, zz), math.atan2(yz, math.hypot(xz, zz))
-            roll = math.atan2(yx, yy)
+            cos, sin = math.cos(yaw), math.sin(yaw)
+            roll = math.atan2(sin * zy - cos * xy, cos * xx - sin * zx)
         return Angles(math.degrees(yaw), math.degrees(pitch), math.degrees(roll))
 
     @property

@@ -25,6 +25,8 @@ def shrink_and_smooth(rows: Pixels, channel_weights: Floats, step: int) -> Float
     """
     channels = len(channel_weights)
     height, width = rows.shape[0] // step, rows.shape[1] // (step * channels)
+    if height < 4 or width < 4:
+        return np.zeros((1, 1), np.float32)
     block = step * channels
     weights = np.empty(block, np.float32)
     for i in range(block):

@@ -81,6 +81,15 @@ class Picture:
         full = [cv2.resize(p, None, fx=sx, fy=sy)[: self.height_px, : self.width_px] for p in chroma]
         return self._to_rgb([first, *full]) if chroma else self._to_rgb([first.copy()])
 
+    def resize_rgb(self, size_px: tuple[int, int]) -> Pixels:
+        """The whole picture at another (width, height), from up to 16 pixels for each new one."""
+        planes = []
+        for plane in self._planes:
+            shrinks_much = plane.shape[1] > 2 * size_px[0]
+            doubled = cv2.resize(plane, (2 * size_px[0], 2 * size_px[1])) if shrinks_much else plane
+            planes.append(cv2.resize(doubled, size_px))
+        return self._to_rgb(planes)
+
     def warp_rgb(self, picture_from_crop: Floats, size_px: tuple[int, int]) -> Pixels:
         """Sample a (width, height) crop through a 2x3 affine map, repeating the edge pixels."""
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -91,30 +100,24 @@ class Picture:
             warped.append(cv2.warpAffine(plane, affine, size_px, None, flags, cv2.BORDER_REPLICATE))
         return self._to_rgb(warped)
 
-    def sample_rgb(self, points_px: Floats) -> Pixels:
-        """Bilinear samples at an (H, W, 2) grid of positions, repeating the edge pixels."""
-        return self._to_rgb(
-            [
-                cv2.remap(
-                    plane,
-                    (points_px * scale + shift).astype(np.float32),
-                    np.empty(0, np.float32),
-                    cv2.INTER_LINEAR,
-                    borderMode=cv2.BORDER_REPLICATE,
-                )
-                for plane, scale, shift in self._plane_frames()
-            ]
-        )
+    def sample_rgb(self, points_px: Floats, spacing_px: float) -> Pixels:
+        """Bilinear samples at an (H, W, 2) grid of positions about `spacing_px` apart."""
+        sampled = []
+        for plane, scale, shift in self._plane_frames():
+            # Detail finer than the samples would alias.
+            side = 2 * int(spacing_px * scale[0] / 2 + 0.25) + 1
+            smooth = cv2.blur(plane, (side, side)) if side > 1 else plane
+            x, y = (points_px[..., i] * float(scale[i]) + float(shift[i]) for i in range(2))
+            sampled.append(cv2.remap(smooth, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+        return self._to_rgb(sampled)
 
-    def grey_patch(self, box: Box, step_px: int) -> GreyPatch | None:
-        """The part in `box`, smoothed and shrunk; None if next to nothing of it is in view.
+    def grey_patch(self, box: Box, step_px: int) -> GreyPatch:
+        """The part in `box`, smoothed and shrunk; one black cell if it is out of view.
 
         Cells lie on one grid for the whole picture, so moving the box does not change them.
         """
         left, right = _span(box.x - self.origin_px[0], box.w, self.width_px, step_px)
         top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, step_px)
-        if min(right - left, bottom - top) < 6 * step_px:
-            return None
         rows = self._planes[0][top:bottom, left:right].copy().reshape(bottom - top, -1)
         levels = shrink_and_smooth(rows, self._grey_from_first_plane, step_px)
         inset_px = 1.5 * step_px - 0.5

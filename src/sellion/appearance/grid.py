@@ -1,0 +1,46 @@
+"""The pixels of a rectified face, each tied once to its place on the mesh."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sellion.errors import InputError
+from sellion.geometry import Box
+from sellion.geometry.arrays import Bools, Floats
+from sellion.head import HeadModel, LandmarkMap
+from sellion.head.raster import rasterise, vertex_normals
+
+# The part of the mean head's frontal view that is shown, in the paper's proportions of 40 to 42.
+WINDOW_MM = Box(-72.0, -36.0, 144.0, 151.2)
+MIN_SIDE_PX, MAX_SIDE_PX = 8, 2048
+
+_EARS_AND_NECK_Z_MM = 66.0
+
+
+@dataclass(frozen=True, eq=False)
+class FaceGrid:
+    inside: Bools
+    """(H, W): the N pixels that show the face."""
+    places: LandmarkMap
+    """Their barycentric places, in reading order."""
+    normals: Floats
+    """(N, 3) outward unit normals of the mean head there."""
+
+    @staticmethod
+    @lru_cache(8)
+    def of(model: HeadModel, size_px: tuple[int, int]) -> "FaceGrid":
+        """The mean head at rest, seen squarely from afar, at a (width, height)."""
+        if not MIN_SIDE_PX <= min(size_px) <= max(size_px) <= MAX_SIDE_PX:
+            raise InputError(
+                f"a rectified face's sides are {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {size_px}"
+            )
+        vertices = model.mean_mm - np.array([WINDOW_MM.x, WINDOW_MM.y, 0])
+        vertices[:, :2] = vertices[:, :2] * size_px / (WINDOW_MM.w, WINDOW_MM.h) - 0.5
+        raster = rasterise(vertices, model.triangles, size_px)
+        # Under the jaw the neck comes further forward than it does beside the ears.
+        y_mm = WINDOW_MM.y + (np.arange(size_px[1])[:, None] + 0.5) * WINDOW_MM.h / size_px[1]
+        inside = raster.depth < _EARS_AND_NECK_Z_MM - np.maximum(y_mm - 80, 0)
+        places = LandmarkMap((), model.triangles[raster.triangle[inside]], raster.weights[inside])
+        normals = places.interpolate(vertex_normals(model.mean_mm, model.triangles))
+        return FaceGrid(inside, places, normals / np.linalg.norm(normals, axis=1, keepdims=True))

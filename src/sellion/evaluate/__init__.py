@@ -1,0 +1,1 @@
+"""Measuring sellion: heads rendered at known poses."""

@@ -1,0 +1,115 @@
+"""Pose, shape and actions from the landmark network's points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sellion.fitting.network_errors import NetworkErrors
+from sellion.fitting.optimiser import Estimate, Prior, move
+from sellion.fitting.points import Observed, fit_points, to_image_plane
+from sellion.fitting.surface import Surface
+from sellion.geometry import Camera
+from sellion.geometry.arrays import Floats
+from sellion.head import HeadModel, LandmarkMap, landmark_map
+
+MAX_ACTION = 1.3  # a fit may overshoot full action rather than push the rest into the pose
+
+_INDEPENDENCE = 0.25
+_ACTION_SIGMA = 0.4
+_SIZE_SIGMA = 0.002
+_MAX_SHAPE_SIGMAS = 4.0
+
+
+class HeadFit(NamedTuple):
+    estimate: Estimate
+    """The pose, with the actions as its coefficients."""
+    shape: Floats
+    residuals_mm: Floats
+    """(3, N): what the fit leaves unexplained along x, y and depth."""
+    sigma_mm: Floats
+
+    @property
+    def misfit(self) -> float:
+        """The residuals' root mean square, in units of their usual size: about 1 for a face."""
+        sigmas = (self.residuals_mm / self.sigma_mm).ravel()
+        return math.sqrt(float(sigmas @ sigmas) / len(sigmas))
+
+
+class HeadFitter:
+    """Fits one head model. It holds nothing about any one face."""
+
+    def __init__(
+        self,
+        model: HeadModel,
+        errors: NetworkErrors | None = None,
+        places: LandmarkMap | None = None,
+    ) -> None:
+        self.model = model
+        self._errors = errors = errors or NetworkErrors.shipped()
+        places = places or landmark_map("mediapipe468")
+        places = LandmarkMap((), places.vertices[errors.landmarks], places.weights[errors.landmarks])
+        self.surface = surface = Surface.of(model, places)
+        self._action_mm = surface.action_mm * errors.action_gain[:, None, None]
+        self._action_and_shape_mm = np.concatenate([self._action_mm, surface.shape_mm])
+        actions = len(self._action_mm)
+        self._joint_prior = _joint_prior(actions, surface.mean_mm, surface.shape_mm)
+        mean, precision, lower, upper = self._joint_prior
+        self._action_prior = Prior(
+            mean[:actions], precision[:actions, :actions].copy(), lower[:actions], upper[:actions]
+        )
+
+    def fit(self, points_px: Floats, camera: Camera, shape: Floats | None = None) -> HeadFit:
+        """Fit the network's (468, 3) points. The shape is fitted too, unless it is given."""
+        points_px = points_px[self._errors.landmarks].T
+        points_px[2] *= self._errors.depth_scale
+        on_plane = to_image_plane(points_px, camera)
+        if shape is None:
+            rest_mm = self.surface.mean_mm
+            basis_mm, prior = self._action_and_shape_mm, self._joint_prior
+        else:
+            rest_mm = self.surface.rest_mm(shape)
+            basis_mm, prior = self._action_mm, self._action_prior
+        estimate = _rigid_guess(rest_mm, on_plane, len(basis_mm))
+        # The network's errors depend on the view, which is what the fit is finding.
+        for steps in (1, 1, 4):
+            bias_mm, sigma_mm = self._errors.at(estimate)
+            observed = Observed(on_plane, sigma_mm)
+            residuals_mm = fit_points(
+                estimate, rest_mm + bias_mm, basis_mm, prior, observed, _INDEPENDENCE, steps
+            )
+        actions, fitted_shape = np.split(estimate.coefficients, [len(self._action_mm)])
+        estimate = Estimate(estimate.camera_from_head, estimate.position_mm, actions)
+        return HeadFit(estimate, fitted_shape if shape is None else shape, residuals_mm, sigma_mm)
+
+
+def _joint_prior(actions: int, mean_mm: Floats, shape_mm: Floats) -> Prior:
+    """Actions near rest, then shapes of the population that have the average size.
+
+    One camera cannot tell a large head from a near one. Left free, the size would follow the
+    network's errors and make the distance waver.
+    """
+    centred_mm = mean_mm - mean_mm.mean(axis=1, keepdims=True)
+    growth = (shape_mm[:, :2] * centred_mm[:2]).sum(axis=(1, 2)) / (centred_mm[:2] ** 2).sum()
+    is_action = np.arange(actions + len(shape_mm)) < actions
+    precision = np.diag(np.where(is_action, _ACTION_SIGMA**-2, 1.0))
+    precision[actions:, actions:] += np.outer(growth, growth) / _SIZE_SIGMA**2
+    lower = np.where(is_action, 0.0, -_MAX_SHAPE_SIGMAS)
+    upper = np.where(is_action, MAX_ACTION, _MAX_SHAPE_SIGMAS)
+    return Prior(np.zeros(len(is_action)), precision, lower, upper)
+
+
+def _rigid_guess(rest_mm: Floats, on_plane: Floats, coefficients: int) -> Estimate:
+    """Kabsch's alignment as if seen from afar, then turned to look along the line of sight."""
+    count = rest_mm.shape[1]
+    centre_mm, centre = rest_mm.sum(axis=1) / count, on_plane.sum(axis=1) / count
+    model_mm, seen = rest_mm - centre_mm[:, None], on_plane - centre[:, None]
+    u, spread, vt = np.linalg.svd((seen @ model_mm.T).astype(np.float64))
+    u[:, 2] *= np.sign(np.linalg.det(u @ vt))
+    z_mm = float(np.vdot(model_mm, model_mm) / max(spread.sum(), 1e-9))
+    x, y, _ = centre.tolist()
+    estimate = Estimate(u @ vt, np.array([x * z_mm, y * z_mm, z_mm]), np.zeros(coefficients))
+    per_unit = math.atan(math.hypot(x, y)) / (math.hypot(x, y) + 1e-12)
+    move(estimate, np.array([-y * per_unit, x * per_unit, 0, 0, 0, 0]))
+    estimate.position_mm[:] -= estimate.camera_from_head @ centre_mm
+    return estimate

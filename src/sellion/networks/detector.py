@@ -1,0 +1,131 @@
+"""Finding faces of any size with the two BlazeFace detectors."""
+
+import math
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sellion.geometry import Box
+from sellion.geometry.arrays import Floats
+from sellion.imaging import Picture
+from sellion.networks.runtime import Network, read_network
+
+# Well under the networks' usual 0.5 and 0.6, because the landmark network checks each face.
+MIN_SCORE = 0.35
+_SAME_FACE_OVERLAP = 0.3
+
+# The full-range network finds faces of 12 to 90 pixels of its input, whose sides are multiples
+# of 32. The short-range one finds those from a sixth of the picture to all of it.
+_LARGEST_FULL_RANGE_FACE_PX = 90
+_SIDE_MULTIPLE_PX = 32
+_SHORT_RANGE_SIDE_PX = 128
+_SHORT_RANGE_SMALLEST_SHARE = 1 / 6
+
+
+class Detection(NamedTuple):
+    score: float
+    box: Box
+    keypoints_px: Floats
+    """(6, 2): the subject's right eye, left eye, nose tip, mouth, right and left tragion."""
+
+
+class FaceDetector:
+    """Searches a picture at as few scales as cover every face size."""
+
+    def __init__(self, models: Path | None = None) -> None:
+        short_range = read_network("face_detection_short_range", models)
+        full_range = read_network("face_detection_full_range_sparse", models)
+        square = (_SHORT_RANGE_SIDE_PX, _SHORT_RANGE_SIDE_PX)
+        self._short_range = cache(lambda: Network(short_range, square, (-1, 1)))
+        self._full_range = lru_cache(12)(lambda size_px: Network(full_range, size_px, (-1, 1)))
+
+    def detect(self, picture: Picture, side_px: int) -> list[Detection]:
+        """Faces down to 12 px once the picture's longer side is shrunk to `side_px`, best first."""
+        longer_px = max(picture.width_px, picture.height_px)
+        shorter_share = min(picture.width_px, picture.height_px) / longer_px
+        found = self._detect_full_range(picture, side_px)
+        while _LARGEST_FULL_RANGE_FACE_PX / side_px < _SHORT_RANGE_SMALLEST_SHARE:
+            side_px //= 4
+            found += self._detect_full_range(picture, side_px)
+        # A face too large for that search would leave no room for the ones it found.
+        if not found or _LARGEST_FULL_RANGE_FACE_PX / side_px < 0.65 * shorter_share:
+            found += self.detect_near(picture)
+        return _without_repeats(found)
+
+    def detect_near(self, picture: Picture) -> list[Detection]:
+        """Only the faces that take up a sixth of the picture or more."""
+        side_px = _SHORT_RANGE_SIDE_PX
+        anchors_px = _anchors_px((side_px, side_px), ((8, 2), (16, 6)))
+        return _detect(self._short_range(), anchors_px, picture, (side_px, side_px))
+
+    def _detect_full_range(self, picture: Picture, side_px: int) -> list[Detection]:
+        cells = max(round(side_px / _SIDE_MULTIPLE_PX), 3)
+        per_px = cells / max(picture.width_px, picture.height_px)
+        width, height = (
+            _SIDE_MULTIPLE_PX * max(math.ceil(length_px * per_px - 0.05), 2)
+            for length_px in (picture.width_px, picture.height_px)
+        )
+        anchors_px = _anchors_px((width, height), ((4, 1),))
+        return _detect(self._full_range((width, height)), anchors_px, picture, (width, height))
+
+
+@lru_cache(16)
+def _anchors_px(size_px: tuple[int, int], layers: tuple[tuple[int, int], ...]) -> Floats:
+    """Anchor centres for layers of (stride, anchors in a cell), in the networks' order."""
+    centres = []
+    for stride, repeats in layers:
+        rows, cols = np.mgrid[: size_px[1] // stride, : size_px[0] // stride]
+        cells = np.column_stack([cols.ravel(), rows.ravel()])
+        centres.append(np.repeat((cells + 0.5) * stride, repeats, axis=0))
+    return np.concatenate(centres)
+
+
+def _detect(
+    network: Network, anchors_px: Floats, picture: Picture, size_px: tuple[int, int]
+) -> list[Detection]:
+    scale = min(size_px[0] / picture.width_px, size_px[1] / picture.height_px)
+    width, height = (max(round(v * scale), 1) for v in (picture.width_px, picture.height_px))
+    left, top = (size_px[0] - width) // 2, (size_px[1] - height) // 2
+    padded = np.zeros((size_px[1], size_px[0], 3), np.uint8)
+    padded[top : top + height, left : left + width] = picture.resize_rgb((width, height))
+    regressed, logits = network(padded)
+
+    hits = np.flatnonzero(logits.ravel() > math.log(MIN_SCORE / (1 - MIN_SCORE)))
+    scores = 1 / (1 + np.exp(-logits.ravel()[hits]))
+    pairs = regressed.reshape(-1, 8, 2)[hits].astype(np.float64)  # centre, size, six key points
+    stretch = np.array([picture.width_px / width, picture.height_px / height])
+    sizes_px = pairs[:, 1] * stretch
+    pairs = (pairs + anchors_px[hits, None] - (left, top)) * stretch - 0.5 + picture.origin_px
+    pairs[:, 1] = sizes_px
+    return _merged(scores, pairs)
+
+
+def _merged(scores: Floats, pairs: Floats) -> list[Detection]:
+    """Average the anchors that saw the same face, weighted by score."""
+    low, high = pairs[:, 0] - pairs[:, 1] / 2, pairs[:, 0] + pairs[:, 1] / 2
+    areas = pairs[:, 1].prod(axis=1)
+    left = np.argsort(-scores)
+    left = left[pairs[left, 1].min(axis=1) > 0]
+    found = []
+    while len(left):
+        best = left[0]
+        shared = np.minimum(high[left], high[best]) - np.maximum(low[left], low[best])
+        shared = np.maximum(shared, 0).prod(axis=1)
+        same = shared > _SAME_FACE_OVERLAP * (areas[left] + areas[best] - shared)
+        weights = scores[left[same]]
+        mean = (pairs[left[same]] * weights[:, None, None]).sum(axis=0) / weights.sum()
+        (x, y), (w, h) = mean[:2].tolist()
+        found.append(Detection(float(scores[best]), Box(x - w / 2, y - h / 2, w, h), mean[2:]))
+        left = left[~same]
+    return found
+
+
+def _without_repeats(found: list[Detection]) -> list[Detection]:
+    """Keep the surest view of a face that was seen at several scales."""
+    kept: list[Detection] = []
+    for detection in sorted(found, key=lambda d: -d.score):
+        if all(detection.box.overlap(other.box) <= _SAME_FACE_OVERLAP for other in kept):
+            kept.append(detection)
+    return kept

@@ -1,0 +1,40 @@
+"""How far a key frame should pull the appearance tracker's pose.
+
+The tracker is smooth but drifts; the network is noisy but does not. This is a Kalman filter on
+the drift, which grows with what makes a face look different: turning, and failing to match.
+Variances are in units of the network's own.
+"""
+
+import math
+
+from sellion.geometry.arrays import Floats
+
+NETWORK_NOISE_RAD = math.radians(1.0)
+
+_DRIFT_PER_S = 0.02
+_DRIFT_PER_TURN = 0.15
+_DRIFT_PER_MISMATCH = 6.0
+_SURPRISING_SIGMAS = 3.0
+_SURPRISING_SHIFT_MM = 4.0
+
+
+class Drift:
+    def __init__(self) -> None:
+        self._variance = 1.0
+
+    def gain(self, elapsed_s: float, turn_rad: float, mismatch: float, error: Floats) -> float:
+        """The share of `error`, the twist from the tracker's pose to the network's, to correct."""
+        wx, wy, wz, dx, dy, _ = error.tolist()
+        surprise = max(
+            math.hypot(wx, wy, wz) / (_SURPRISING_SIGMAS * NETWORK_NOISE_RAD),
+            math.hypot(dx, dy) / _SURPRISING_SHIFT_MM,
+        )
+        variance = (
+            self._variance
+            + _DRIFT_PER_S * elapsed_s
+            + (_DRIFT_PER_TURN * turn_rad / NETWORK_NOISE_RAD) ** 2
+            + (_DRIFT_PER_MISMATCH * mismatch) ** 2
+            + max(surprise - 1, 0) ** 2
+        )
+        self._variance = variance / (variance + 1)
+        return self._variance

@@ -1,0 +1,102 @@
+"""From a picture to fitted heads, by the networks: all of a photo, and a video's key frames."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sellion.fitting import Estimate, HeadFit, HeadFitter
+from sellion.fitting.optimiser import turned_points_mm
+from sellion.geometry import Box, Camera
+from sellion.geometry.arrays import Floats
+from sellion.imaging import Picture
+from sellion.networks import Crop, Detection, FaceDetector, Landmarker
+
+_MIN_PRESENCE = 0.5
+_MAX_MISFIT = 3.0
+_SETTLED_CROP = 0.1
+_SAME_FACE_OVERLAP = 0.35
+
+
+class Outline(NamedTuple):
+    """Where a head lies in the picture."""
+
+    points_px: Floats
+    box: Box
+    estimate: Estimate
+
+    @property
+    def crop(self) -> Crop:
+        """The view of it that the landmark network was trained on."""
+        x, y, z = self.estimate.camera_from_head[:, 0].tolist()
+        tx, ty, tz = self.estimate.position_mm.tolist()
+        return Crop.around_points(self.points_px, math.atan2(y - z * ty / tz, x - z * tx / tz))
+
+
+class Sighting(NamedTuple):
+    points_px: Floats
+    fit: HeadFit
+    outline: Outline
+    confidence: float
+
+
+class FaceFinder:
+    def __init__(self, fitter: HeadFitter, models: Path | None = None) -> None:
+        self._detector = FaceDetector(models)
+        self._landmarker = Landmarker(models)
+        self.fitter = fitter
+
+    def search(
+        self, picture: Picture, camera: Camera, side_px: int, region: Box | None, taken: list[Box]
+    ) -> Iterator[Sighting]:
+        """Faces other than those in `taken`, most prominent first, each fitted when asked for."""
+        searched = picture if region is None else picture.crop(region)
+        detections = self._detector.detect(searched, side_px)
+        detections.sort(key=lambda d: -d.score * prominence(d.box, searched.box))
+        taken = list(taken)
+        for detection in detections:
+            if any(is_same_face(detection.box, box) for box in taken):
+                continue
+            sighting = self._confirm(picture, camera, detection)
+            if sighting and not any(is_same_face(sighting.outline.box, box) for box in taken):
+                taken.append(sighting.outline.box)
+                yield sighting
+
+    def look(
+        self, picture: Picture, camera: Camera, crop: Crop, shape: Floats | None, passes: int
+    ) -> Sighting | None:
+        """Fit the face in `crop`, and look again while the face calls for another crop."""
+        sighting = None
+        for _ in range(passes):
+            landmarks = self._landmarker(picture, crop)
+            if landmarks.presence < _MIN_PRESENCE:
+                break
+            fit = self.fitter.fit(landmarks.points_px, camera, shape)
+            misfit = fit.misfit
+            if not misfit < _MAX_MISFIT:
+                break
+            outline = self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.shape), camera)
+            confidence = landmarks.presence / (1 + (misfit / 2) ** 4)
+            sighting = Sighting(landmarks.points_px, fit, outline, confidence)
+            used, crop = crop, outline.crop
+            if used.distance_to(crop) < _SETTLED_CROP:
+                break
+        return sighting
+
+    def outline(self, estimate: Estimate, rest_mm: Floats, camera: Camera) -> Outline:
+        turned_mm = turned_points_mm(estimate, rest_mm, self.fitter.surface.action_mm)
+        points_px = camera.project_px(turned_mm.T + estimate.position_mm)
+        return Outline(points_px, Box.around(points_px), estimate)
+
+    def _confirm(self, picture: Picture, camera: Camera, detection: Detection) -> Sighting | None:
+        return self.look(picture, camera, Crop.around_detection(detection), None, passes=3)
+
+
+def prominence(face: Box, picture: Box) -> float:
+    """Larger for a large face, and for one near the middle."""
+    off_centre = math.dist(face.centre_px, picture.centre_px) / math.hypot(picture.w, picture.h)
+    return math.sqrt(face.area_px) * (1 - 1.4 * min(off_centre, 0.5))
+
+
+def is_same_face(a: Box, b: Box) -> bool:
+    return a.overlap(b) > _SAME_FACE_OVERLAP

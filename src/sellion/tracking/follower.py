@@ -1,0 +1,74 @@
+"""Carrying one head from frame to frame by its appearance alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sellion.appearance import Alignment, FaceSampler, OnlineAppearance, Samples
+from sellion.fitting import Estimate
+from sellion.fitting.optimiser import move, twist_between
+from sellion.geometry import Box, Camera
+from sellion.geometry.arrays import Floats
+from sellion.imaging import GreyPatch, Picture
+
+_MOMENTUM = 0.7
+_CELLS_PER_SPACING = 1.4
+_LEARNING_RATE = 0.25
+# A ball that holds the face at any angle, with room for it to move.
+_FACE_CENTRE_MM = np.array([0.0, 40.0, 20.0])
+_REACH_MM = 105.0
+
+
+class View(NamedTuple):
+    """One frame as the tracker gets it."""
+
+    picture: Picture
+    camera: Camera
+    time_s: float
+
+
+class Follower:
+    """The paper's tracker: predict, align with the online appearance model, learn."""
+
+    def __init__(self, sampler: FaceSampler, view: View, estimate: Estimate, shape: Floats) -> None:
+        self._sampler = sampler
+        self.estimate = estimate.copy()
+        self._velocity = np.zeros(6)
+        self._step_px = 1
+        rest_mm = sampler.surface.rest_mm(shape)
+        samples = self._resample(view, rest_mm)
+        self._appearance = OnlineAppearance(sampler, rest_mm, samples)
+        self.alignment = Alignment(samples, np.zeros_like(samples.seen), 0.0)
+
+    def follow(self, view: View) -> None:
+        """Find the head in the next frame."""
+        before = self.estimate.copy()
+        move(self.estimate, _MOMENTUM * self._velocity)
+        self.alignment = self._appearance.align(self._patch(view), view.camera, self.estimate)
+        self._velocity = twist_between(before, self.estimate)
+
+    def learn(self, *, verified: bool) -> None:
+        self._appearance.learn(self.alignment, _LEARNING_RATE, verified=verified)
+
+    def correct(self, view: View, twist: Floats, actions: Floats, shape: Floats) -> None:
+        """Put the head elsewhere in this same frame, so that the next frame starts from there."""
+        move(self.estimate, twist)
+        self.estimate.coefficients[:] = actions
+        self._appearance.rest_mm = self._sampler.surface.rest_mm(shape)
+        samples = self._resample(view, self._appearance.rest_mm)
+        self.alignment = self._appearance.carry_over(self.alignment, samples)
+
+    def _resample(self, view: View, rest_mm: Floats) -> Samples:
+        # The patch's scale changes only here, where the model is made to match it.
+        px_per_mm = view.camera.fx_px / self.estimate.position_mm[2]
+        step_px = px_per_mm * self._sampler.spacing_mm / _CELLS_PER_SPACING
+        if abs(step_px - self._step_px) > 0.6:
+            self._step_px = max(round(step_px), 1)
+        return self._sampler.sample(self._patch(view), view.camera, self.estimate, rest_mm)
+
+    def _patch(self, view: View) -> GreyPatch:
+        centre_mm = self.estimate.camera_from_head @ _FACE_CENTRE_MM + self.estimate.position_mm
+        x, y, z = centre_mm.tolist()
+        camera, z = view.camera, max(z, _REACH_MM)
+        centre = Box(camera.cx_px + camera.fx_px * x / z, camera.cy_px + camera.fy_px * y / z, 0, 0)
+        return view.picture.grey_patch(centre.grown(camera.fx_px * _REACH_MM / z), self._step_px)

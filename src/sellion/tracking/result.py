@@ -1,0 +1,81 @@
+"""What sellion finds in a frame."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from sellion.appearance import FaceGrid, RectifiedFace, rectify
+from sellion.fitting.surface import Surface
+from sellion.geometry import Box, Camera, HeadPose
+from sellion.geometry.arrays import Floats, Ints
+from sellion.head import HeadModel, landmark_map
+from sellion.imaging import Picture
+
+
+class Mesh(NamedTuple):
+    vertices_mm: Floats
+    triangles: Ints
+    """Corners a, b, c; cross(b - a, c - a) points out of the head."""
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One head in one frame.
+
+    The methods work when they are called, from the face's own copy of its part of the picture.
+    """
+
+    id: int
+    """Stays with the face while it is tracked, and is never given to another."""
+    confidence: float
+    """From 0 to 1; it falls as the model explains the picture less well."""
+    box: Box
+    """Around the face from forehead to chin, cut off at the picture's edges."""
+    pose: HeadPose
+    actions: dict[str, float]
+    """Each from 0, at rest, to 1, in full."""
+    shape: Floats = field(repr=False)
+    """In standard deviations along the head model's leading directions."""
+    camera: Camera = field(repr=False)
+    _model: HeadModel = field(repr=False)
+    _crop: Picture = field(repr=False)
+
+    def mesh(self, posed: bool = True) -> Mesh:
+        """The whole head with its expression, in the camera frame or else in the head frame."""
+        vertices_mm = self._model.vertices_mm(self.shape, list(self.actions.values()))
+        if posed:
+            vertices_mm = self.pose.to_camera_mm(vertices_mm)
+        return Mesh(vertices_mm, self._model.triangles)
+
+    def landmarks_mm(self, scheme: str = "ibug68") -> Floats:
+        """(N, 3) points of the fitted head in the camera frame, hidden ones included."""
+        surface = _landmark_surface(self._model, scheme)
+        return self.pose.to_camera_mm(surface.points_mm(self.shape, list(self.actions.values())).T)
+
+    def landmarks_px(self, scheme: str = "ibug68") -> Floats:
+        """(N, 2) places of those points in the picture."""
+        return self.camera.project_px(self.landmarks_mm(scheme))
+
+    def rectified(
+        self, size_px: int | tuple[int, int] = (160, 168), *, colour: bool = True
+    ) -> RectifiedFace:
+        """The face from the front and at rest, as a square or at a (width, height)."""
+        width, height = size_px if isinstance(size_px, tuple | list) else (size_px, size_px)
+        grid = FaceGrid.of(self._model, (int(width), int(height)))
+        return rectify(self._crop, self.camera, self.pose, *self.mesh(posed=False), grid, colour)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The faces of one photo, or of one frame of a video."""
+
+    index: int
+    time_s: float
+    faces: tuple[Face, ...]
+    camera: Camera
+    source: str = ""
+
+
+@lru_cache(16)
+def _landmark_surface(model: HeadModel, scheme: str) -> Surface:
+    return Surface.of(model, landmark_map(scheme))

@@ -1,0 +1,186 @@
+"""Every face in a stream of frames."""
+
+import math
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sellion.appearance import FaceSampler
+from sellion.compiled import is_cached
+from sellion.errors import InputError
+from sellion.fitting import HeadFitter
+from sellion.fitting.optimiser import take_step
+from sellion.geometry import Box, Camera, Lens
+from sellion.geometry.arrays import Floats
+from sellion.head import HeadModel
+from sellion.imaging import Picture
+from sellion.tracking.cuts import CutDetector
+from sellion.tracking.finder import FaceFinder, Outline, Sighting, is_same_face
+from sellion.tracking.follower import View
+from sellion.tracking.result import Face, Frame
+from sellion.tracking.track import Track
+
+MAX_GAP_S = 2.0
+
+_ASSUMED_FRAME_S = 1 / 30
+_SEARCH_INTERVAL_S = 0.4
+_EAGER_SEARCH_INTERVAL_S = 0.09
+_KEEP_LOST_S = 2.0
+_TRACKING_GRID_PX = (40, 42)
+
+
+def needs_compiling() -> bool:
+    """Whether the first frame will wait for Numba, as it does once after installing."""
+    return not is_cached(take_step)
+
+
+class Tracker:
+    """Follows heads through the frames that it is given, in order. Use one for each stream.
+
+    Args:
+        camera: the camera, or what is known of its lens; by default a 65 degree field of view.
+        max_faces: follow at most this many, preferring large and central ones.
+        region: only faces whose middle is in this (x, y, w, h) part of the picture count.
+        every_frame: run the landmark network on every frame, not only on key frames.
+        models: a folder with the three networks, in place of the packed ones.
+        bgr: arrays are in OpenCV's channel order.
+    """
+
+    def __init__(
+        self,
+        camera: Camera | Lens | None = None,
+        *,
+        max_faces: int | None = None,
+        region: tuple[float, float, float, float] | None = None,
+        every_frame: bool = False,
+        models: Path | None = None,
+        bgr: bool = False,
+    ) -> None:
+        if max_faces is not None and max_faces < 1:
+            raise InputError(f"the most faces to follow must be 1 or more, not {max_faces}")
+        if region is not None and not (min(region[2:]) > 0 and math.isfinite(sum(region))):
+            raise InputError(f"the region {tuple(region)} must have a width and height above 0")
+        self._camera = camera or Lens()
+        self._max_faces = max_faces
+        self._region = None if region is None else Box(*region)
+        self._every_frame, self._bgr = every_frame, bgr
+        self._model = HeadModel.default()
+        self._finder = FaceFinder(HeadFitter(self._model), models)
+        self._sampler = FaceSampler(self._model, _TRACKING_GRID_PX)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every face, and number frames and faces from 0 again."""
+        self._frame_indexes, self._face_ids = count(), count()
+        self._last: tuple[float, Camera] | None = None
+        self._cuts = CutDetector()
+        self._start_afresh()
+
+    def analyze(self, image: NDArray[Any] | Picture) -> Frame:
+        """The faces of a photo, most prominent first. It leaves the tracks as they are."""
+        view = self._view(image, 0.0)
+        sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
+        faces = (
+            self._face(view, i, s.confidence, s.outline, s.fit.shape) for i, s in enumerate(sightings)
+        )
+        return Frame(0, 0.0, tuple(faces), view.camera)
+
+    def update(self, image: NDArray[Any] | Picture, time_s: float | None = None) -> Frame:
+        """The faces of the next frame, in order of id.
+
+        Without `time_s`, frames are taken to be 1/30 s apart. Time that runs backward, a gap of
+        over `MAX_GAP_S`, a new picture size or a hard cut ends all tracks.
+        """
+        if time_s is None:
+            time_s = self._last[0] + _ASSUMED_FRAME_S if self._last else 0.0
+        if not math.isfinite(time_s):
+            raise InputError(f"a frame's time must be a finite number of seconds, not {time_s}")
+        view = self._view(image, float(time_s))
+        last_s, last_camera = self._last or (view.time_s, view.camera)
+        self._last = view.time_s, view.camera
+        is_continuous = 0 <= view.time_s - last_s <= MAX_GAP_S and view.camera == last_camera
+        if self._cuts.is_cut(view.picture) or not is_continuous:
+            self._start_afresh()
+        self._advance(view)
+        if self._is_search_due(view.time_s, view.time_s - last_s):
+            self._pick_up(view)
+        faces = (self._face(view, t.id, t.confidence, t.outline, t.shape) for t in self._tracks)
+        return Frame(next(self._frame_indexes), view.time_s, tuple(faces), view.camera)
+
+    def _start_afresh(self) -> None:
+        self._tracks: list[Track] = []
+        self._lost: list[Track] = []
+        self._searched_s = -math.inf
+
+    def _view(self, image: NDArray[Any] | Picture, time_s: float) -> View:
+        picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
+        if self._region and not self._region.intersection(picture.box).area_px:
+            size = f"{picture.width_px}x{picture.height_px}"
+            raise InputError(f"the region {tuple(self._region)} lies outside the {size} picture")
+        return View(picture, self._camera.for_size(picture.width_px, picture.height_px), time_s)
+
+    def _advance(self, view: View) -> None:
+        self._lost = [t for t in self._lost if view.time_s - t.seen_s <= _KEEP_LOST_S]
+        kept: list[Track] = []
+        for track in self._tracks:
+            found = track.advance(view, self._every_frame) and self._counts(view, track.outline)
+            if found and not any(is_same_face(track.outline.box, t.outline.box) for t in kept):
+                kept.append(track)
+            else:
+                self._lost.append(track)
+                self._searched_s = -math.inf
+        self._tracks = kept
+
+    def _counts(self, view: View, outline: Outline) -> bool:
+        return (self._region or view.picture.box).contains(*outline.box.centre_px)
+
+    def _is_search_due(self, time_s: float, frame_s: float) -> bool:
+        if len(self._tracks) == self._max_faces:
+            return False
+        is_eager = not self._tracks or any(time_s - t.seen_s < 0.5 for t in self._lost)
+        interval_s = _EAGER_SEARCH_INTERVAL_S if is_eager else _SEARCH_INTERVAL_S
+        return time_s + frame_s - self._searched_s > interval_s + 0.06
+
+    def _pick_up(self, view: View) -> None:
+        self._searched_s = view.time_s
+        room = self._max_faces and self._max_faces - len(self._tracks)
+        taken = [track.outline.box for track in self._tracks]
+        for sighting in self._search(view, _search_side_px(view.picture, 192, 384), taken, room):
+            box = sighting.outline.box
+            near = [t for t in self._lost if math.dist(t.outline.box.centre_px, box.centre_px) < box.h]
+            if near:
+                track = near[0]
+                self._lost.remove(track)
+                track.restart(view, sighting)
+            else:
+                track = Track(next(self._face_ids), self._finder, self._sampler, view, sighting)
+            self._tracks.append(track)
+        self._tracks.sort(key=lambda track: track.id)
+
+    def _search(self, view: View, side_px: int, taken: list[Box], most: int | None) -> list[Sighting]:
+        sightings = self._finder.search(view.picture, view.camera, side_px, self._region, taken)
+        return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
+
+    def _face(
+        self, view: View, face_id: int, confidence: float, outline: Outline, shape: Floats
+    ) -> Face:
+        actions = np.minimum(outline.estimate.coefficients, 1).tolist()
+        return Face(
+            face_id,
+            float(confidence),
+            outline.box.intersection(view.picture.box),
+            outline.estimate.as_pose(),
+            dict(zip(self._model.action_names, actions, strict=True)),
+            shape.copy(),
+            view.camera,
+            self._model,
+            view.picture.crop(outline.box.grown(0.06 * outline.box.h)),
+        )
+
+
+def _search_side_px(picture: Picture, least: int, most: int) -> int:
+    """The detector's longer side: enough for faces of about 45 px, within what time allows."""
+    return min(max(round(max(picture.width_px, picture.height_px) / 3.5), least), most)
