@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks import report
 from benchmarks.context import Context
 from benchmarks.figures import Figure, at_least
+from benchmarks.processes import CHECKOUT
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 # Each is a module of this package with `run(context) -> list[Figure]`.
 NAMES = (
     "speed", "photos", "wobble", "clips", "no_face", "aflw", "rendered", "survey", "startup",
@@ -51,7 +51,9 @@ def main() -> int:
     arguments = parse_arguments()
     arguments.work.mkdir(parents=True, exist_ok=True)
     data, work = arguments.data.resolve(), arguments.work.resolve()
-    context = Context(data, work, arguments.peer_python, arguments.quick)
+    # Not resolved: a virtual environment's Python is a link that must not be followed.
+    peer_python = arguments.peer_python and arguments.peer_python.absolute()
+    context = Context(data, work, peer_python, arguments.quick)
     figures = [figure for name in arguments.names or NAMES for figure in measure(name, context)]
     heading = report.describe_machine() + (". Quick run: not to be quoted" * context.quick)
     print(report.as_markdown(figures, heading))
