@@ -1,0 +1,15 @@
+from sellion.errors import InputError as InputError
+from sellion.geometry import Box as Box
+from sellion.geometry import Camera as Camera
+from sellion.geometry import HeadPose as HeadPose
+from sellion.geometry import Lens as Lens
+from sellion.head import HeadModel as HeadModel
+from sellion.jobs import analyze as analyze
+from sellion.jobs import track as track
+from sellion.tracking import Face as Face
+from sellion.tracking import Frame as Frame
+from sellion.tracking import Mesh as Mesh
+from sellion.tracking import RectifiedFace as RectifiedFace
+from sellion.tracking import Tracker as Tracker
+
+__version__: str

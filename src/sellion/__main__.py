@@ -1,0 +1,5 @@
+"""`python -m sellion`."""
+
+from sellion.cli import main
+
+main()

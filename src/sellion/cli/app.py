@@ -1,0 +1,38 @@
+"""The command and its subcommands."""
+
+from typing import Annotated
+
+import typer
+
+import sellion
+from sellion.cli.track import track
+
+# Plain help: Rich's would double the time that `--help` takes.
+app = typer.Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(no_args_is_help=True)(track)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"sellion {sellion.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Fit a 3D head to every face in photos and video."""
+
+
+def main() -> None:
+    app(prog_name="sellion")

@@ -1,0 +1,52 @@
+"""Parquet, a row group at a time. Importing this needs the `parquet` extra."""
+
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sellion.export.rows import TIME_DECIMALS, RowLayout, as_unicode
+from sellion.tracking import Frame
+
+_CELLS_PER_GROUP = 1_000_000
+
+
+class ParquetTable:
+    """Holds the values of the text formats, rounded alike, with nulls for their empty cells."""
+
+    def __init__(self, file: BinaryIO, layout: RowLayout) -> None:
+        self._measure, self._columns = layout.measure, layout.columns
+        self._schema = pa.schema(
+            [
+                ("source", pa.string()),
+                ("frame", pa.int64()),
+                ("time_s", pa.float64()),
+                ("face_id", pa.int64()),
+                ("found", pa.int64()),
+                *[(column.name, pa.float64()) for column in self._columns],
+            ]
+        )
+        self._writer = pq.ParquetWriter(file, self._schema, compression="zstd")
+        self._starts: list[tuple[str, int, float, int | None, int]] = []
+        self._values = np.empty((_CELLS_PER_GROUP // len(self._columns), len(self._columns)))
+
+    def write(self, frame: Frame) -> None:
+        start = as_unicode(frame.source), frame.index, round(frame.time_s, TIME_DECIMALS)
+        for face in frame.faces or (None,):
+            self._values[len(self._starts)] = np.nan if face is None else self._measure(face)
+            self._starts.append((*start, None, 0) if face is None else (*start, face.id, 1))
+            if len(self._starts) == len(self._values):
+                self._write_group()
+
+    def close(self) -> None:
+        with self._writer:
+            if self._starts:
+                self._write_group()
+
+    def _write_group(self) -> None:
+        starts, self._starts = self._starts, []
+        arrays = [list(cells) for cells in zip(*starts, strict=True)]
+        for column, values in zip(self._columns, self._values[: len(starts)].T, strict=True):
+            arrays.append(pa.array(values.round(column.decimals), mask=np.isnan(values)))
+        self._writer.write_table(pa.table(arrays, self._schema))

@@ -1,0 +1,54 @@
+"""The columns of a table, and the values that a face gives them. See docs/output.md."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sellion.geometry import AngleOrder
+from sellion.head import ACTION_NAMES, landmark_map
+from sellion.tracking import Face
+
+TIME_DECIMALS = 6
+
+
+class Column(NamedTuple):
+    name: str
+    decimals: int
+
+
+@dataclass(frozen=True)
+class RowLayout:
+    """The measurements, which follow `source, frame, time_s, face_id, found` in every row."""
+
+    angles: AngleOrder = "pitch-first"
+    landmarks: str | None = None
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        points = landmark_map(self.landmarks).names if self.landmarks else ()
+        groups = (
+            (["confidence"], 3),
+            (["box_x", "box_y", "box_w", "box_h"], 1),
+            (["yaw_deg", "pitch_deg", "roll_deg"], 3),
+            (["qx", "qy", "qz", "qw"], 6),
+            (["x_mm", "y_mm", "z_mm"], 2),
+            (ACTION_NAMES, 3),
+            ([f"lm_{point}_{axis}" for point in points for axis in "xy"], 2),
+        )
+        return tuple(Column(name, decimals) for names, decimals in groups for name in names)
+
+    def measure(self, face: Face) -> tuple[float, ...]:
+        pose = face.pose
+        return (
+            face.confidence,
+            *face.box,
+            *pose.as_angles(self.angles),
+            *pose.quaternion_xyzw,
+            *pose.position_mm,
+            *face.actions.values(),
+            *(face.landmarks_px(self.landmarks).ravel().tolist() if self.landmarks else ()),
+        )
+
+
+def as_unicode(source: str) -> str:
+    """A file name whose bytes are not valid text keeps them as escapes."""
+    return source.encode(errors="backslashreplace").decode()

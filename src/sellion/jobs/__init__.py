@@ -1,0 +1,8 @@
+"""Whole jobs, from files to results or to other files."""
+
+from sellion.jobs.api import analyze, track
+from sellion.jobs.outputs import Outputs
+from sellion.jobs.summary import Summary
+from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
+
+__all__ = ["Outputs", "Summary", "TrackJob", "TrackOptions", "Watcher", "analyze", "track"]

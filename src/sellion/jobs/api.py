@@ -1,0 +1,96 @@
+"""`sellion.track` and `sellion.analyze`."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from sellion.errors import InputError
+from sellion.geometry import Box, Camera, Lens
+from sellion.geometry.arrays import Pixels
+from sellion.imaging import Picture
+from sellion.jobs.frames import OnError, list_inputs, tracked_frames
+from sellion.media import Video, open_media
+from sellion.tracking import Face, Frame, Tracker
+
+Source = str | os.PathLike[str]
+_ERRORS_NAMED = 3
+
+
+def track(
+    source: Source | Iterable[Source],
+    *,
+    camera: Camera | Lens | None = None,
+    max_faces: int | None = None,
+    region: Box | None = None,
+    every_frame: bool = False,
+    models: Path | None = None,
+    on_error: OnError | None = None,
+) -> Iterator[Frame]:
+    """Yield a `Frame` for each photo and each video frame in one or more files and folders.
+
+    A file that cannot be read to its end does not stop the others. Its `InputError` goes to
+    `on_error` at once; without that, it is raised after the last frame. The other arguments
+    are those of `Tracker`.
+    """
+    sources = [source] if isinstance(source, str | os.PathLike) else source
+    inputs = [_as_path(one) for one in sources]
+    tracker = Tracker(
+        camera, max_faces=max_faces, region=region, every_frame=every_frame, models=models
+    )
+    return _frames(inputs, tracker, on_error)
+
+
+def analyze(
+    image: Source | Pixels,
+    *,
+    camera: Camera | Lens | None = None,
+    max_faces: int | None = None,
+    region: Box | None = None,
+    models: Path | None = None,
+    bgr: bool = False,
+) -> list[Face]:
+    """The faces in one photo, most prominent first. Threads may call this at the same time.
+
+    `image` is a path, or an array of uint8 that is grey, RGB or, with `bgr`, BGR.
+    """
+    if isinstance(image, str | os.PathLike):
+        with open_media(os.fspath(image)) as media:
+            if isinstance(media, Video):
+                raise InputError(f"{media.path}: a video, not a photo; use sellion.track")
+            picture = media.read()
+    else:
+        picture = Picture.from_array(image, bgr)
+    idle = _idle_trackers(camera, max_faces, region, models)
+    try:
+        tracker = idle.pop()
+    except IndexError:
+        tracker = Tracker(camera, max_faces=max_faces, region=region, models=models)
+    try:
+        return list(tracker.analyze(picture).faces)
+    finally:
+        idle.append(tracker)
+
+
+@lru_cache(8)
+def _idle_trackers(*_options: object) -> deque[Tracker]:
+    """A tracker serves one call at a time, and keeps its networks loaded for the next."""
+    return deque()
+
+
+def _as_path(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("sellion.track takes paths; give arrays to sellion.analyze or a Tracker")
+    return os.fsdecode(source)
+
+
+def _frames(inputs: list[str], tracker: Tracker, on_error: OnError | None) -> Iterator[Frame]:
+    causes: list[str] = []  # not the errors, whose tracebacks hold pixels
+    report = on_error or (lambda error: causes.append(str(error)))
+    for file in list_inputs(inputs, report):
+        for _, _, frame in tracked_frames(file, tracker, report):
+            yield frame
+    if causes:
+        more = f" (and {len(causes) - _ERRORS_NAMED} more)" if len(causes) > _ERRORS_NAMED else ""
+        raise InputError(" | ".join(causes[:_ERRORS_NAMED]) + more)

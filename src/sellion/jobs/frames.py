@@ -1,0 +1,51 @@
+"""From inputs to tracked frames: the part that the command and `sellion.track` share."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from sellion.errors import InputError
+from sellion.export import SIGNATURE
+from sellion.imaging import Picture
+from sellion.jobs import names
+from sellion.media import MediaFile, Photo, Video, find_media, open_media
+from sellion.tracking import Frame, Tracker
+
+OnError = Callable[[InputError], None]
+
+
+def list_inputs(inputs: Sequence[str], on_error: OnError) -> list[MediaFile]:
+    """The files to read, each once even where the inputs overlap."""
+    files = find_media(inputs, names.is_output, on_error)
+    if len(inputs) == 1:
+        return files
+    mirror = names.Mirror(inputs)
+    by_place: dict[str, MediaFile] = {}
+    for file in files:
+        by_place.setdefault(os.fspath(mirror.place(file)), file)
+    return list(by_place.values())
+
+
+def tracked_frames(
+    file: MediaFile, tracker: Tracker, on_error: OnError
+) -> Iterator[tuple[Photo | Video, Picture, Frame]]:
+    """The frames of one file. What is wrong with it goes to `on_error`, after the good ones."""
+    try:
+        with open_media(file.path) as media:
+            if not file.was_named and media.software == SIGNATURE:
+                return
+            if isinstance(media, Video):
+                tracker.reset()
+            pictures = media.read() if isinstance(media, Video) else [(media.read(), None)]
+            for picture, time_s in pictures:
+                yield media, picture, _track(tracker, picture, time_s, file.path)
+    except InputError as error:
+        on_error(error)
+
+
+def _track(tracker: Tracker, picture: Picture, time_s: float | None, source: str) -> Frame:
+    try:
+        frame = tracker.analyze(picture) if time_s is None else tracker.update(picture, time_s)
+    except InputError as error:  # such as a camera for another shape of picture
+        raise InputError(f"{source}: {error}") from error
+    return replace(frame, source=source)

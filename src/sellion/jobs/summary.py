@@ -1,0 +1,107 @@
+"""What a run found, in a few lines however long the run was."""
+
+from dataclasses import dataclass, field
+
+from sellion.tracking import Frame
+
+_MOST_VIDEOS, _MOST_TRACKS = 20, 10
+
+
+@dataclass
+class _Track:
+    first_frame: int
+    first_s: float
+    last_frame: int = 0
+    last_s: float = 0.0
+    frames: int = 0
+    sum_x: float = 0.0  # of the box's centre, as a share of the picture
+    sum_y: float = 0.0
+    sum_width_px: float = 0.0
+
+    def describe(self, video_frames: int) -> str:
+        column = ("left", "centre", "right")[_third(self.sum_x / self.frames)]
+        row = ("top ", "", "bottom ")[_third(self.sum_y / self.frames)]
+        span = self.last_frame - self.first_frame + 1
+        return (
+            f"{self.first_s:.2f} to {self.last_s:.2f} s, "
+            f"found in {_percent(self.frames, span)} of that "
+            f"and {_percent(self.frames, video_frames)} of the video, "
+            f"{row}{column}, {self.sum_width_px / self.frames:.0f} px wide"
+        )
+
+
+@dataclass
+class _Video:
+    source: str
+    frames: int = 0
+    tracks: dict[int, _Track] = field(default_factory=dict)
+
+    def lines(self) -> list[str]:
+        tracks = _count(len(self.tracks), "track") if self.tracks else "no face"
+        longest = sorted(self.tracks, key=lambda i: -self.tracks[i].frames)[:_MOST_TRACKS]
+        lines = [f"{self.source}: {_count(self.frames, 'frame')}, {tracks}"]
+        lines += [f"  face {i}: {self.tracks[i].describe(self.frames)}" for i in sorted(longest)]
+        if others := len(self.tracks) - len(longest):
+            lines.append(f"  and {_count(others, 'shorter track')}")
+        return lines
+
+
+class Summary:
+    """Counts all the frames, and follows the tracks of the first few videos."""
+
+    def __init__(self) -> None:
+        self.frames = self.failures = 0
+        self._photos = self._photo_faces = self._photos_without = self._video_count = 0
+        self._videos: list[_Video] = []
+
+    def add_photo(self, frame: Frame) -> None:
+        self.frames += 1
+        self._photos += 1
+        self._photo_faces += len(frame.faces)
+        self._photos_without += not frame.faces
+
+    def add_video_frame(self, frame: Frame) -> None:
+        self.frames += 1
+        self._video_count += frame.index == 0
+        if self._video_count > _MOST_VIDEOS:
+            return
+        if frame.index == 0:
+            self._videos.append(_Video(frame.source))
+        video, time_s = self._videos[-1], frame.time_s
+        video.frames += 1
+        for face in frame.faces:
+            track = video.tracks.get(face.id)
+            if track is None:
+                track = video.tracks[face.id] = _Track(frame.index, time_s)
+            x_px, y_px = face.box.centre_px
+            track.last_frame, track.last_s = frame.index, time_s
+            track.frames += 1
+            track.sum_x += x_px / frame.camera.width_px
+            track.sum_y += y_px / frame.camera.height_px
+            track.sum_width_px += face.box.w
+
+    def lines(self) -> list[str]:
+        lines = [line for video in self._videos for line in video.lines()]
+        if others := self._video_count - len(self._videos):
+            lines.append(f"and {_count(others, 'more video')}")
+        if self._photos:
+            faces = _count(self._photo_faces, "face") if self._photo_faces else "no face"
+            some = self._photo_faces and self._photos_without
+            without = f"; {self._photos_without:,} with none" if some else ""
+            lines.append(f"{_count(self._photos, 'photo')}: {faces}{without}")
+        if self.failures and self.frames:
+            lines.append(f"{_count(self.failures, 'input')} could not be read in full")
+        return lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _percent(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{100 * part // whole}%" if 100 * part >= whole else "under 1%"
+
+
+def _third(share: float) -> int:
+    return min(max(int(share * 3), 0), 2)

@@ -1,0 +1,84 @@
+"""The job behind `sellion track`: files in, files out."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Protocol
+
+from sellion import __version__
+from sellion.errors import InputError
+from sellion.geometry import Box, Lens
+from sellion.jobs.frames import list_inputs, tracked_frames
+from sellion.jobs.outputs import Outputs
+from sellion.jobs.summary import Summary
+from sellion.jobs.writer import RunWriter
+from sellion.media import Video
+from sellion.tracking import Tracker
+
+
+@dataclass(frozen=True)
+class TrackOptions:
+    """The arguments of `Tracker` that the command sets."""
+
+    camera: Lens | None = None
+    max_faces: int | None = None
+    region: Box | None = None
+    every_frame: bool = False
+    models: Path | None = None
+
+
+class Watcher(Protocol):
+    """Whoever waits for a job."""
+
+    def on_error(self, error: InputError) -> None:
+        """An input could not be read in full; the job goes on."""
+
+    def on_frame(self, source: str, share_done: float) -> None:
+        """A frame is about to be written. Until the first, no output has been touched."""
+
+    @property
+    def wants_stop(self) -> bool:
+        """Asked between frames."""
+
+
+class TrackJob:
+    """Whatever can be refused before the work starts raises `InputError` here."""
+
+    def __init__(
+        self, inputs: Sequence[str], options: TrackOptions, outputs: Outputs, watcher: Watcher
+    ) -> None:
+        self.summary = Summary()
+        self._watcher = watcher
+        self._files = list_inputs(inputs, self._on_error)
+        record = {
+            "version": __version__,
+            "inputs": list(inputs),
+            "options": asdict(options) | asdict(outputs) | {"format": outputs.table_format},
+        }
+        self._writer = RunWriter(outputs, inputs, self._files, record)
+        self._tracker = Tracker(**vars(options))
+
+    def run(self) -> None:
+        """Track every input. However this ends, what has been written is closed and valid."""
+        watcher, summary = self._watcher, self.summary
+        with self._writer as writer:
+            for done, file in enumerate(self._files):
+                expected: float | None = None
+                for media, picture, frame in tracked_frames(file, self._tracker, self._on_error):
+                    is_first, is_video = expected is None, isinstance(media, Video)
+                    if expected is None:
+                        expected = (isinstance(media, Video) and media.expected_frames) or 1e9
+                    share = (done + min(frame.index / expected, 1)) / len(self._files)
+                    watcher.on_frame(file.path, share)
+                    if is_first:
+                        writer.start_input(file, is_video)
+                    writer.write(picture, frame)
+                    (summary.add_video_frame if is_video else summary.add_photo)(frame)
+                    if watcher.wants_stop:
+                        return
+                if watcher.wants_stop:
+                    return
+
+    def _on_error(self, error: InputError) -> None:
+        self.summary.failures += 1
+        self._watcher.on_error(error)
