@@ -1,0 +1,128 @@
+"""Delimited text tables, as people type them and as spreadsheets save them."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from sellion.errors import InputError
+
+MAX_CHARACTERS = 64_000_000
+_MAX_TITLE_LINES = 100
+_SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def as_key(text: str) -> str:
+    """Spell "Mean male (mm)" and its kin as "mean_male_mm"."""
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One row below the header. `cells` has the trimmed text of every column, by `as_key` name."""
+
+    path: str
+    line: int
+    cells: Mapping[str, str]
+    decimal_mark: str
+
+    def number(self, column: str) -> float:
+        """The finite number in a column."""
+        text = self.cells[column].replace("\N{MINUS SIGN}", "-")
+        if not text:
+            raise self.error(f"{column} is empty")
+        if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+            raise self.error(f"{column} is {text!r}, which is not a plain number")
+        if _MAYBE_THOUSANDS.fullmatch(text) and self.decimal_mark not in text:
+            raise self.error(
+                f"{column} is {text!r}, which could mean thousands or decimals: "
+                f"write decimals with {self.decimal_mark!r} and no thousands mark"
+            )
+        return value
+
+    def error(self, cause: str) -> InputError:
+        """An error that points at this row, for the caller to raise."""
+        return InputError(f"{self.path}, line {self.line}: {cause}")
+
+
+def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> list[Row]:
+    """Read a UTF-8 table whose header has the `required` columns, in any order among others.
+
+    The header is the first line that names them all, which also settles the separator. Lines
+    above it are a title. Empty rows and repeats of the header are skipped.
+    """
+    name = os.fspath(path)
+    text = _read_text(name)
+    header_line, separator = _find_header(name, text, required)
+    (_, header), *records = _records(name, text, header_line, separator)
+    columns = [as_key(cell) for cell in header]
+    if twice := [column for column in columns if column and columns.count(column) > 1]:
+        raise InputError(f"{name}, line {header_line}: two columns are called {twice[0]}")
+    decimal_mark = _decimal_mark(records)
+    rows = []
+    for line, cells in records:
+        cells.extend([""] * (len(columns) - len(cells)))
+        named = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
+        row = Row(name, line, named, decimal_mark)
+        if extra := [cell for cell in cells[len(columns) :] if cell]:
+            raise row.error(
+                f"{extra[0]!r} lies beyond the last column: quote values that hold {separator!r}"
+            )
+        if cells != header:
+            rows.append(row)
+    return rows
+
+
+def _read_text(path: str) -> str:
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text: save it as CSV UTF-8") from error
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{path}: longer than {MAX_CHARACTERS:,} characters: split it")
+    return text
+
+
+def _find_header(path: str, text: str, required: Sequence[str]) -> tuple[int, str]:
+    missing = list(required)
+    for number, line in enumerate(islice(io.StringIO(text), _MAX_TITLE_LINES), 1):
+        for separator in _SEPARATORS:
+            columns = {as_key(cell) for cell in line.split(separator)}
+            missing = min(missing, [name for name in required if name not in columns], key=len)
+            if not missing:
+                return number, separator
+    raise InputError(
+        f"{path}: no column called {', '.join(missing)}: the header must name "
+        f"{', '.join(required)}, separated by commas, semicolons, tabs or bars"
+    )
+
+
+def _records(path: str, text: str, start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and trimmed cells of each row that is not empty, from line `start` on."""
+    lines = islice(io.StringIO(text), start - 1, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = start
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield line, cells
+            line = start + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: check the quotes in this row: {error}") from error
+
+
+def _decimal_mark(records: list[tuple[int, list[str]]]) -> str:
+    """A comma if some number can only be read that way: 0,5 can, 1,500 cannot."""
+    with_comma = (cell for _, cells in records for cell in cells if "," in cell)
+    plain = any(_NUMBER.fullmatch(c) and not _MAYBE_THOUSANDS.fullmatch(c) for c in with_comma)
+    return "," if plain else "."
