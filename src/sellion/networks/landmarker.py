@@ -14,7 +14,9 @@ from sellion.networks.detector import Detection
 from sellion.networks.runtime import Network, read_network
 
 _SIDE_PX = 192
-_MARGIN = 1.5  # the crop's side over the face's, as the network was trained
+# A crop's side over the face's. The detectors' boxes leave out the forehead; the fit's do not.
+_DETECTION_MARGIN = 1.45
+_POINTS_MARGIN = 1.38
 
 
 class Crop(NamedTuple):
@@ -29,7 +31,7 @@ class Crop(NamedTuple):
     def around_detection(cls, detection: Detection) -> "Crop":
         box = detection.box
         dx, dy = (detection.keypoints_px[1] - detection.keypoints_px[0]).tolist()
-        return cls(*box.centre_px, _MARGIN * max(box.w, box.h), math.atan2(dy, dx))
+        return cls(*box.centre_px, _DETECTION_MARGIN * max(box.w, box.h), math.atan2(dy, dx))
 
     @classmethod
     def around_points(cls, points_px: Floats, angle_rad: float) -> "Crop":
@@ -37,7 +39,7 @@ class Crop(NamedTuple):
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         level = Box.around(points_px @ np.array([[cos, -sin], [sin, cos]]))
         u, v = level.centre_px
-        return cls(cos * u - sin * v, sin * u + cos * v, _MARGIN * max(level.w, level.h), angle_rad)
+        return cls(cos * u - sin * v, sin * u + cos * v, _POINTS_MARGIN * max(level.w, level.h), angle_rad)
 
     def distance_to(self, other: "Crop") -> float:
         """How unlike two crops are: roughly how far their faces' edges differ, over the side."""
