@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 import time
+from contextlib import ExitStack, redirect_stderr
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from sellion.errors import InputError
@@ -29,16 +31,21 @@ class Console:
         self._redraw_at_s = 0.0 if wants_bar else float("inf")
 
     def __enter__(self) -> Self:
-        self._handlers = {
-            number: signal.signal(number, self._on_signal)
-            for number in (signal.SIGINT, signal.SIGTERM)
-        }
+        self._undo = undo = ExitStack()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            undo.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        if sys.stderr is sys.__stderr__:
+            # C libraries such as libtiff print what they also raise. Keep the stream for ours.
+            copy = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+            undo.enter_context(redirect_stderr(undo.enter_context(copy)))
+            undo.callback(os.dup2, copy.fileno(), 2)
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+        undo.callback(self.hide_bar)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.hide_bar()
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
+        self._undo.close()
 
     def note(self, line: str) -> None:
         if not self._quiet:
@@ -53,7 +60,7 @@ class Console:
             return
         self._redraw_at_s = now_s + _REDRAW_EVERY_S
         bar = self._bar = self._bar or _start_bar()
-        name = _printable(os.path.basename(source))[:32]  # noqa: PTH119
+        name = _printable(Path(source).name)[:32]
         bar.update(bar.task_ids[0], description=name, completed=share_done, refresh=True)
 
     def hide_bar(self) -> None:

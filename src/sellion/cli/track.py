@@ -135,6 +135,7 @@ def track(
 
 
 def _run(job: "TrackJob", console: Console) -> int:
+    from sellion.jobs.writer import STANDARD_OUTPUT
     from sellion.tracking import needs_compiling
 
     if needs_compiling():
@@ -146,8 +147,9 @@ def _run(job: "TrackJob", console: Console) -> int:
         console.on_error(error)
         return _FAILED
     except OSError as error:
-        # Python flushes standard output as it exits, which could fail a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.filename == STANDARD_OUTPUT:
+            # Python flushes it again as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return _BROKEN_PIPE
         console.on_error(f"{error.filename}: {error.strerror}")

@@ -49,7 +49,8 @@ def _visible_px(face: Face, scheme: str, lines: wireframe.Lines) -> Floats:
     """The (N, 2, 2) ends of the lines that are on the camera's side of the head."""
     position_mm = np.array(face.pose.position_mm)
     to_camera = -position_mm @ face.pose.camera_from_head / np.linalg.norm(position_mm)
-    return face.landmarks_px(scheme).take(lines.ends[lines.outward @ to_camera > 0.1], axis=0)
+    is_near = lines.outward @ to_camera > 0.1
+    return np.asarray(face.landmarks_px(scheme)[lines.ends[is_near]])
 
 
 def _lines(rgb: Pixels, ends_px: Floats, colour: Colour, width_px: int) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sellion.errors import InputError
-from sellion.geometry import Box, Camera, Lens
+from sellion.geometry import Camera, Lens
 from sellion.geometry.arrays import Pixels
 from sellion.imaging import Picture
 from sellion.jobs.frames import OnError, list_inputs, tracked_frames
@@ -15,6 +15,7 @@ from sellion.media import Video, open_media
 from sellion.tracking import Face, Frame, Tracker
 
 Source = str | os.PathLike[str]
+Region = tuple[float, float, float, float]
 _ERRORS_NAMED = 3
 
 
@@ -23,7 +24,7 @@ def track(
     *,
     camera: Camera | Lens | None = None,
     max_faces: int | None = None,
-    region: Box | None = None,
+    region: Region | None = None,
     every_frame: bool = False,
     models: Path | None = None,
     on_error: OnError | None = None,
@@ -47,7 +48,7 @@ def analyze(
     *,
     camera: Camera | Lens | None = None,
     max_faces: int | None = None,
-    region: Box | None = None,
+    region: Region | None = None,
     models: Path | None = None,
     bgr: bool = False,
 ) -> list[Face]:
@@ -62,7 +63,7 @@ def analyze(
             picture = media.read()
     else:
         picture = Picture.from_array(image, bgr)
-    idle = _idle_trackers(camera, max_faces, region, models)
+    idle = _idle_trackers(camera, max_faces, region and tuple(region), models)
     try:
         tracker = idle.pop()
     except IndexError:

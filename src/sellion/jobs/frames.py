@@ -32,11 +32,11 @@ def tracked_frames(
     """The frames of one file. What is wrong with it goes to `on_error`, after the good ones."""
     try:
         with open_media(file.path) as media:
+            pictures = media.read() if isinstance(media, Video) else [(media.read(), None)]
             if not file.was_named and media.software == SIGNATURE:
                 return
             if isinstance(media, Video):
                 tracker.reset()
-            pictures = media.read() if isinstance(media, Video) else [(media.read(), None)]
             for picture, time_s in pictures:
                 yield media, picture, _track(tracker, picture, time_s, file.path)
     except InputError as error:

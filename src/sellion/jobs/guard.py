@@ -38,13 +38,25 @@ class Guard:
     def reserve_overlay(self, path: Path) -> None:
         """`--overlay a.mp4 b.mp4` is an easy slip, and must not cost the user `a.mp4`."""
         self.reserve(path)
-        try:
-            with open_media(str(path)) as media:
-                is_ours = media.software == SIGNATURE
-        except InputError:
-            return
-        if not is_ours:
+        if is_overlay(path) is False:
             raise InputError(f"{path}: is not an earlier overlay, and will not be overwritten")
+
+
+def is_overlay(path: str | Path) -> bool | None:
+    """Whether sellion drew this photo or video; None if it is neither."""
+    try:
+        with open_media(os.fspath(path)) as media:
+            return media.software == SIGNATURE
+    except InputError:
+        return None
+
+
+def without_earlier_overlay(files: list[MediaFile], overlay: str | None) -> list[MediaFile]:
+    """The last run's overlay may lie in an input folder, and is no input for that."""
+    if not overlay or not is_overlay(overlay):
+        return files
+    key = _key(overlay)
+    return [file for file in files if file.was_named or _key(file.path) != key]
 
 
 def _key(path: str | Path) -> int | None:

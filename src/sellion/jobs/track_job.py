@@ -1,5 +1,6 @@
 """The job behind `sellion track`: files in, files out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,10 +10,11 @@ from sellion import __version__
 from sellion.errors import InputError
 from sellion.geometry import Box, Lens
 from sellion.jobs.frames import list_inputs, tracked_frames
+from sellion.jobs.guard import without_earlier_overlay
 from sellion.jobs.outputs import Outputs
 from sellion.jobs.summary import Summary
 from sellion.jobs.writer import RunWriter
-from sellion.media import Video
+from sellion.media import MediaFile, Video
 from sellion.tracking import Tracker
 
 
@@ -49,7 +51,7 @@ class TrackJob:
     ) -> None:
         self.summary = Summary()
         self._watcher = watcher
-        self._files = list_inputs(inputs, self._on_error)
+        self._files = without_earlier_overlay(list_inputs(inputs, self._on_error), outputs.overlay)
         record = {
             "version": __version__,
             "inputs": list(inputs),
@@ -60,24 +62,27 @@ class TrackJob:
 
     def run(self) -> None:
         """Track every input. However this ends, what has been written is closed and valid."""
-        watcher, summary = self._watcher, self.summary
-        with self._writer as writer:
+        with self._writer:
             for done, file in enumerate(self._files):
-                expected: float | None = None
-                for media, picture, frame in tracked_frames(file, self._tracker, self._on_error):
-                    is_first, is_video = expected is None, isinstance(media, Video)
-                    if expected is None:
-                        expected = (isinstance(media, Video) and media.expected_frames) or 1e9
-                    share = (done + min(frame.index / expected, 1)) / len(self._files)
-                    watcher.on_frame(file.path, share)
-                    if is_first:
-                        writer.start_input(file, is_video)
-                    writer.write(picture, frame)
-                    (summary.add_video_frame if is_video else summary.add_photo)(frame)
-                    if watcher.wants_stop:
-                        return
-                if watcher.wants_stop:
+                self._track_file(file, done)
+                if self._watcher.wants_stop:
                     return
+
+    def _track_file(self, file: MediaFile, files_done: int) -> None:
+        watcher, writer = self._watcher, self._writer
+        for media, picture, frame in tracked_frames(file, self._tracker, self._on_error):
+            if frame.index == 0:
+                is_video = isinstance(media, Video)
+                expected = (isinstance(media, Video) and media.expected_frames) or math.inf
+                count = self.summary.add_video_frame if is_video else self.summary.add_photo
+            share = (files_done + min(frame.index / expected, 1)) / len(self._files)
+            watcher.on_frame(file.path, share)
+            if frame.index == 0:
+                writer.start_input(file, is_video)
+            writer.write(picture, frame)
+            count(frame)
+            if watcher.wants_stop:
+                return
 
     def _on_error(self, error: InputError) -> None:
         self.summary.failures += 1

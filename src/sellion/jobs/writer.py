@@ -29,6 +29,8 @@ from sellion.jobs.outputs import Outputs, is_folder
 from sellion.media import MediaFile, Video, open_media
 from sellion.tracking import Frame
 
+STANDARD_OUTPUT = "standard output"
+
 
 class RunWriter:
     """A failed write raises `OSError` with the output's name as its `filename`."""
@@ -43,7 +45,7 @@ class RunWriter:
         self._outputs, self._record = outputs, record
         self._layout = RowLayout(outputs.angles, outputs.landmarks)
         self._mirror, self._guard = names.Mirror(inputs), Guard(files)
-        self._table_name = outputs.table or "standard output"
+        self._table_name = outputs.table or STANDARD_OUTPUT
         self._table_folder = _folder_or_none(outputs.table)
         self._overlay_folder = _folder_or_none(outputs.overlay)
         if outputs.table:

@@ -44,7 +44,7 @@ class Photo:
 
     @property
     def software(self) -> str:
-        """The program that wrote the file, if it says."""
+        """The program that wrote the file, if it says. Ask after `read`: a PNG says it last."""
         return str(self._exif(_SOFTWARE_TAG) or "")
 
     def read(self) -> Picture:

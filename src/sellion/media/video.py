@@ -78,6 +78,12 @@ class Video:
 
         A cut-off or damaged file raises `InputError` after the last of them.
         """
+        try:
+            yield from self._read()
+        except (OSError, av.FFmpegError) as error:
+            raise InputError(f"{self.path}: {error.strerror}") from error
+
+    def _read(self) -> Iterator[tuple[Picture, float]]:
         to_picture: PictureMaker | None = None
         tick_s = float(self._stream.time_base or 0)
         # AVI stores no display times and FFmpeg's guesses come out of order. Decoding times
