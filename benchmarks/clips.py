@@ -118,7 +118,7 @@ def score(context: Context, side: str, clips: dict[str, list[Pairing]]) -> list[
 
 def run(context: Context) -> list[Figure]:
     ours, mirrored = {}, {}
-    for path in sorted(context.data.glob("video/*"))[: 2 if context.quick else None]:
+    for path in sorted(context.data.glob("video/*"))[:: 7 if context.quick else 1]:
         if peer_faces := peer.sightings(context, path):
             ours[path.name] = pair_up(peer_faces, sightings.of_video(path))
             mirrored[path.name] = pair_up(peer_faces, peer.sightings(context, path, mirror=True))
