@@ -190,7 +190,7 @@ def test_a_missing_extra_is_named(monkeypatch, module, option):
 )
 def test_a_full_disk_is_one_line(name, arguments):
     Path(name).symlink_to("/dev/full")
-    assert track(arguments, 1).stderr == f"sellion: {name}: No space left on device\n"
+    assert track(f"{arguments} -q", 1).stderr == f"sellion: {name}: No space left on device\n"
 
 
 def test_the_help_lists_every_scheme_and_the_version_is_shown():

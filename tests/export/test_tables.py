@@ -68,10 +68,10 @@ def test_the_formats_agree(frame, table_format):
 
 
 def test_parquet_keeps_every_row_across_groups(frame):
-    frames = [replace(frame, index=i, faces=frame.faces * (i % 2)) for i in range(1100)]
-    rows = rows_of(frames, "parquet", RowLayout(landmarks="mediapipe468"))
+    frames = [replace(frame, index=i, faces=frame.faces * (i % 2)) for i in range(4200)]
+    rows = rows_of(frames, "parquet")
     assert [(row["frame"], row["qw"] is None) for row in rows] == [
-        (i, i % 2 == 0) for i in range(1100)
+        (i, i % 2 == 0) for i in range(4200)
     ]
 
 

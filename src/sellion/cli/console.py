@@ -36,7 +36,7 @@ class Console:
             undo.callback(signal.signal, number, signal.signal(number, self._on_signal))
         if sys.stderr is sys.__stderr__:
             # C libraries such as libtiff print what they also raise. Keep the stream for ours.
-            copy = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+            copy = os.fdopen(os.dup(2), "w", 1, errors="backslashreplace")
             undo.enter_context(redirect_stderr(undo.enter_context(copy)))
             undo.callback(os.dup2, copy.fileno(), 2)
             with Path(os.devnull).open("wb") as nowhere:

@@ -40,7 +40,7 @@ def draw_frame(picture: Picture, frame: Frame) -> Pixels:
         _faint_lines(rgb, features, colour, round(size_px / 220), min(size_px / 130, 0.9))
         origin, *tips = face.camera.project_px(face.pose.to_camera_mm(_AXES_MM))
         for tip, axis_colour in zip(tips, _AXIS_COLOURS, strict=True):
-            _lines(rgb, np.array([[origin, tip]]), axis_colour, round(size_px / 100))
+            _lines(rgb, np.array([[origin, tip]]), axis_colour, round(size_px / 120))
         _label(rgb, face, colour, size_px)
     return rgb
 

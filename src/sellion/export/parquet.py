@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 from sellion.export.rows import TIME_DECIMALS, RowLayout, as_unicode
 from sellion.tracking import Frame
 
-_CELLS_PER_GROUP = 1_000_000
+# Larger groups take more memory to write; smaller ones more to index until the file is closed.
+_ROWS_PER_GROUP = 4096
 
 
 class ParquetTable:
@@ -27,9 +28,11 @@ class ParquetTable:
                 *[(column.name, pa.float64()) for column in self._columns],
             ]
         )
-        self._writer = pq.ParquetWriter(file, self._schema, compression="zstd")
+        self._writer = pq.ParquetWriter(
+            file, self._schema, compression="zstd", use_dictionary=["source"]
+        )
         self._starts: list[tuple[str, int, float, int | None, int]] = []
-        self._values = np.empty((_CELLS_PER_GROUP // len(self._columns), len(self._columns)))
+        self._values = np.empty((_ROWS_PER_GROUP, len(self._columns)))
 
     def write(self, frame: Frame) -> None:
         start = as_unicode(frame.source), frame.index, round(frame.time_s, TIME_DECIMALS)

@@ -84,7 +84,7 @@ def _decode(image: Image.Image) -> Pixels:
     if image.mode == "RGB" and image.format in ("JPEG", "MPO"):
         # Pillow holds RGB in four bytes a pixel. Lending it an array to decode into saves
         # the copies out of it, which take longer than decoding a large photo does.
-        rgbx = np.zeros((image.height, image.width, 4), np.uint8)
+        rgbx = np.empty((image.height, image.width, 4), np.uint8)
         image.im = Image.frombuffer("RGBX", image.size, rgbx, "raw", "RGBX", 0, 1).im
         image.load()
         return rgbx
