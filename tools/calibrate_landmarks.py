@@ -14,6 +14,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.optimize import nnls
 from register_landmarks import MIDLINE, PAIRED, mean_face, register, write_map
 
 from sellion.evaluate import london
@@ -22,18 +23,23 @@ from sellion.fitting import Estimate, HeadFitter, NetworkErrors
 from sellion.fitting.network_errors import SHIPPED_PATH, view_terms
 from sellion.geometry import Camera, HeadPose
 from sellion.geometry.arrays import Floats, Ints, Pixels
-from sellion.head import HeadModel, LandmarkMap
+from sellion.head import ACTION_NAMES, HeadModel, LandmarkMap
 from sellion.head.model import DATA_DIR
 from sellion.imaging import Picture
 from sellion.networks import Crop, FaceDetector, Landmarker
 from sellion.tracking.finder import FaceFinder
 
 USED_LANDMARKS = 160
+QUIRKS = 14
 # Outline extremes, which set the box and the crop; inner lips; lids; brows.
 ALWAYS_USED = (10, 234, 14, 81, 178, 158, 160, 144, 153, 105, 107, 70)
+# The right eye's upper and lower lid. Only the gap between them tells a blink: the network
+# moves a whole eye up or down for other reasons.
+LIDS = ([157, 158, 159, 160, 161], [154, 153, 145, 144, 163])
 
 _CAMERA = Camera.from_focal(320, 320, 900)
 _ALL = np.arange(468)
+_FLIP = np.c_[[-1, 1, 1]]
 
 
 class Rendered(NamedTuple):
@@ -61,12 +67,19 @@ def main() -> None:
         for view in london.VIEWS
     }
     face, twins = mean_face(np.array([real[person, "neutral", "front"] for person in people]))
-    places, offsets_mm, depth_scale = register(model, face, twins)
+    places, offsets_mm, depth_scale, usual_shape = register(model, face, twins)
     terms = len(view_terms(Estimate(np.eye(3), np.array([0, 0, 1.0]), np.zeros(0))))
     bias_mm, log_sigma_mm = np.zeros((2, terms, 3, 468), np.float32)
     bias_mm[0], log_sigma_mm[0] = offsets_mm.T, np.log([[1], [1], [2]])
-    gain = np.ones(len(model.action_names), np.float32)
-    errors = NetworkErrors(_ALL, depth_scale, bias_mm, log_sigma_mm, gain)
+    action_bias_mm = np.zeros((len(model.action_names), 3, 468), np.float32)
+    face_mm = places.interpolate(model.vertices_mm(usual_shape)) + offsets_mm
+    for name, (upper, lower) in {"blink_right": LIDS, "blink_left": twins[np.array(LIDS)]}.items():
+        action = ACTION_NAMES.index(name)
+        field_mm = -places.interpolate(model.action_mm[action])
+        field_mm[upper] += (face_mm[lower] - face_mm[upper]) / 2
+        field_mm[lower] += (face_mm[upper] - face_mm[lower]) / 2
+        action_bias_mm[action] = field_mm.T
+    errors = NetworkErrors(_ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], usual_shape)
 
     finder = FaceFinder(HeadFitter(model, errors, places))
     heads = [
@@ -74,9 +87,16 @@ def main() -> None:
         for person in people
     ]
     rendered = list(_render(finder, landmarker, places, heads, options.renders, rng))
-    change_mm, gain = _bias_by_view(rendered, places.interpolate(model.action_mm), depth_scale)
-    change_mm = (change_mm + _mirrored(change_mm, twins) * np.c_[[-1, 1, 1]]) / 2
-    errors = replace(errors, bias_mm=np.float32(bias_mm + change_mm), action_gain=np.float32(gain))
+    change_mm = _bias_by_view(rendered, depth_scale)
+    faces = [(real[p, "neutral", "front"], real[p, "smiling", "front"]) for p in people]
+    smile_mm = _smile_bias(finder.fitter, faces, depth_scale)
+    action_bias_mm[ACTION_NAMES.index("smile")] = (smile_mm + smile_mm[:, twins] * _FLIP) / 2
+    change_mm = (change_mm + _mirrored(change_mm, twins) * _FLIP) / 2
+    errors = replace(errors, bias_mm=np.float32(bias_mm + change_mm))
+
+    at_rest = [points for (_, mood, _), points in real.items() if mood == "neutral" and points is not None]
+    rigid = replace(errors, action_bias_mm=-finder.fitter.surface.action_mm)
+    errors = replace(errors, quirks_mm=_quirks(HeadFitter(model, rigid, places), at_rest, twins))
 
     outputs = [(points, london.LENS.for_size(540, 540)) for points in real.values() if points is not None]
     outputs += [(render.points_px, _CAMERA) for render in rendered[::4]]
@@ -90,11 +110,12 @@ def main() -> None:
         landmarks=used,
         bias_mm=errors.bias_mm[..., used].copy(),
         log_sigma_mm=errors.log_sigma_mm[..., used].copy(),
+        quirks_mm=errors.quirks_mm[..., used].copy(),
+        action_bias_mm=errors.action_bias_mm[..., used].copy(),
     )
     write_map(DATA_DIR / "landmarks" / "mediapipe468.csv", places)
     np.savez(SHIPPED_PATH, **asdict(errors))
     print(f"{len(people)} people, {len(rendered)} renders; depth scale {depth_scale:.2f}")
-    print("action gains:", dict(zip(model.action_names, gain.round(2).tolist(), strict=True)))
 
 
 def _read(person: Path, mood: str, view: str) -> Pixels:
@@ -124,9 +145,7 @@ def _render(
         for _ in range(each):
             angles_deg = rng.uniform(-1, 1, 3) * [68, 36, 10] * rng.uniform(0.6, 1, 3) ** 0.5
             pose = HeadPose.from_angles(*angles_deg, (0, -30, rng.uniform(900, 1500)), "yaw-first")
-            actions = head.actions.copy()
-            actions[-2:] = np.maximum(actions[-2:], rng.random() < 0.2)  # both lids
-            vertices_mm = model.vertices_mm(head.shape, actions)
+            vertices_mm = model.vertices_mm(head.shape, head.actions)
             blotches = rng.integers(0, 256, (rng.integers(1, 8), rng.integers(1, 8), 3), np.uint8)
             rgb = render_head(
                 cv2.resize(blotches, (_CAMERA.width_px, _CAMERA.height_px)),
@@ -137,16 +156,15 @@ def _render(
                 head.photos,
                 light=tuple(rng.normal(0, 0.15, 3)),
             )
-            truth = Estimate.from_pose(pose, actions)
+            truth = Estimate.from_pose(pose, head.actions)
             crop = finder.outline(truth, finder.fitter.surface.rest_mm(head.shape), _CAMERA).crop
             seen = landmarker(Picture.from_array(rgb), crop)
             if seen.presence > 0.5:
-                truth = truth._replace(coefficients=actions - head.actions)
                 yield Rendered(person, truth, places.interpolate(vertices_mm), seen.points_px)
 
 
-def _bias_by_view(rendered: list[Rendered], action_mm: Floats, depth_scale: float) -> tuple[Floats, Floats]:
-    """The (terms, 3, 468) change of bias from the frontal view, and the gain of each action."""
+def _bias_by_view(rendered: list[Rendered], depth_scale: float) -> Floats:
+    """The (terms, 3, 468) change of bias from the frontal view."""
     misses_mm = []
     for _, truth, true_mm, points_px in rendered:
         camera_mm = truth.as_pose().to_camera_mm(true_mm)
@@ -156,21 +174,47 @@ def _bias_by_view(rendered: list[Rendered], action_mm: Floats, depth_scale: floa
         depth_mm -= camera_mm @ truth.position_mm / np.linalg.norm(truth.position_mm)
         misses_mm.append(np.c_[across_mm, depth_mm - depth_mm.mean()] @ truth.camera_from_head)
     views = np.array([view_terms(render.truth)[1:] for render in rendered])
-    lids = np.array([render.truth.coefficients[-2:].mean() for render in rendered])
     who = np.eye(rendered[-1].person + 1)[[render.person for render in rendered]]
-    design, targets = np.c_[views, lids, who], np.reshape(misses_mm, (len(rendered), -1))
+    design, targets = np.c_[views, who], np.reshape(misses_mm, (len(rendered), -1))
     weights = np.ones((len(design), 1))
     for _ in range(4):  # the network sometimes loses a face and still reports it
         solution = np.linalg.lstsq(design * weights, targets * weights, rcond=None)[0]
         rms_mm = (targets - design @ solution).std(axis=1, keepdims=True)
         weights = 1 / np.hypot(1, rms_mm / (1.5 * np.median(rms_mm)))
     solution = solution.reshape(len(solution), 468, 3)
-    # A render can shut the eyes convincingly, but it has no teeth or wrinkles for other actions.
-    blink_mm = action_mm[-2:, :, :2].sum(axis=0)
-    gain = np.ones(len(action_mm))
-    gain[-2:] += np.vdot(solution[views.shape[1], :, :2], blink_mm) / np.vdot(blink_mm, blink_mm)
     change_mm = np.concatenate([np.zeros((1, 468, 3)), solution[: views.shape[1]]])
-    return change_mm.swapaxes(1, 2), gain
+    return change_mm.swapaxes(1, 2)
+
+
+def _smile_bias(fitter: HeadFitter, faces: list[tuple[Floats, Floats]], depth_scale: float) -> Floats:
+    """(3, 468): what the actions leave unexplained of the mean smile, for each unit of smile.
+
+    On average people hold their heads alike in both photos, so any mean turn is the network's.
+    """
+    camera, changes_mm = london.LENS.for_size(540, 540), []
+    steady = [MIDLINE["sellion"], *PAIRED["ectocanthus"], *PAIRED["endocanthus"]]
+    for neutral_px, smiling_px in faces:
+        estimate = fitter.fit(neutral_px, camera).estimate
+        change_px = (smiling_px - neutral_px) * [1, 1, depth_scale]
+        change_mm = change_px * estimate.position_mm[2] / camera.fx_px @ estimate.camera_from_head
+        changes_mm.append(change_mm - change_mm[steady].mean(axis=0))
+    action_mm = fitter.surface.action_mm[:-2]  # the lids have their own bias
+    design = action_mm[:, :2].reshape(len(action_mm), -1).T
+    amounts = np.array([nnls(design, change_mm.T[:2].ravel())[0] for change_mm in changes_mm])
+    left_mm = np.swapaxes(changes_mm, 1, 2) - np.tensordot(amounts, action_mm, 1)
+    smiles = amounts[:, ACTION_NAMES.index("smile")]
+    return np.tensordot(smiles, left_mm, 1) / (smiles @ smiles)
+
+
+def _quirks(fitter: HeadFitter, faces: list[Floats], twins: Ints) -> Floats:
+    """The leading directions of what shape alone leaves unexplained in faces at rest."""
+    fits = [fitter.fit(points_px, london.LENS.for_size(540, 540)) for points_px in faces]
+    left_mm = np.array([fit.estimate.camera_from_head.T @ fit.residuals_mm for fit in fits])
+    left_mm = np.concatenate([left_mm, left_mm[..., twins] * _FLIP])
+    _, lengths, directions = np.linalg.svd(left_mm.reshape(len(left_mm), -1), full_matrices=False)
+    # Studio volunteers vary less than everyone does.
+    quirks_mm = 1.5 * directions * lengths[:, None] / np.sqrt(len(left_mm))
+    return quirks_mm[:QUIRKS].reshape(QUIRKS, 3, -1).astype(np.float32)
 
 
 def _noise_by_view(fitter: HeadFitter, outputs: list[tuple[Floats, Camera]]) -> Floats:

@@ -1,6 +1,7 @@
 """Place the landmark network's 468 points on the head mesh, from its mean output on real faces."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import trimesh
@@ -34,6 +35,14 @@ _ANCHOR_SIGMA_MM = np.array([1.0, 1.0, 2.5])
 _LIP_OPENING = 0.3
 
 
+class Registration(NamedTuple):
+    places: LandmarkMap
+    offsets_mm: Floats
+    """(468, 3) from each place to where the network puts its point."""
+    depth_scale: float
+    shape: Floats
+
+
 def mean_face(faces_px: Floats) -> tuple[Floats, Ints]:
     """The symmetric mean of frontal (F, 468, 3) outputs, and each point's mirror twin."""
     mean = faces_px[0] - faces_px[0].mean(axis=0)
@@ -48,8 +57,8 @@ def mean_face(faces_px: Floats) -> tuple[Floats, Ints]:
     return (mean + mean[twins] * [-1, 1, 1]) / 2, twins
 
 
-def register(model: HeadModel, face: Floats, twins: Ints) -> tuple[LandmarkMap, Floats, float]:
-    """The places, each point's (468, 3) offset from its place in mm, and the depth's scale.
+def register(model: HeadModel, face: Floats, twins: Ints) -> Registration:
+    """Register the network's mean face.
 
     The head's own pitch is chosen by the model's mean, so that the two agree on "level".
     """
@@ -72,7 +81,7 @@ def register(model: HeadModel, face: Floats, twins: Ints) -> tuple[LandmarkMap, 
     rest_mm = anatomy.interpolate(vertices_mm)[rows] - face_mm[anchors]
     bend = RBFInterpolator(face_mm[anchors], rest_mm, kernel="gaussian", epsilon=1 / 14, smoothing=0.02, degree=-1)
     places = _nearest_places(model, vertices_mm, face_mm + bend(face_mm), twins)
-    return places, face_mm - places.interpolate(vertices_mm), depth_scale
+    return Registration(places, face_mm - places.interpolate(vertices_mm), depth_scale, shape)
 
 
 def _aligned(face: Floats, anchors: list[int], anchors_mm: Floats, model: HeadModel) -> tuple[Floats, float]:

@@ -25,6 +25,7 @@ from sellion.geometry.arrays import Floats
 from sellion.imaging import GreyPatch
 
 _MAX_STEPS = 6
+_RIGID_MM = 3.0
 _CONVERGED_MM = 0.25
 _ACTION_CHANGE_SIGMA = 0.05
 _FIRST_VARIANCE = 0.02
@@ -52,6 +53,8 @@ class OnlineAppearance:
         self._variance = np.full_like(self.mean, _FIRST_VARIANCE)
         self._known = first.seen.copy()  # how far each pixel's mean can be trusted
         self._inliers = np.ones_like(self.mean)
+        # The actions only roughly model an expression, and the rest must not turn the head.
+        self._rigidity = 1 / (1 + (sampler.mobility_mm / np.float32(_RIGID_MM)) ** 2)
         actions = len(sampler.surface.action_mm)
         precision = np.eye(actions) / _ACTION_CHANGE_SIGMA**2
         self._prior = Prior(np.zeros(actions), precision, np.zeros(actions), np.full(actions, MAX_ACTION))
@@ -74,7 +77,7 @@ class OnlineAppearance:
         for _ in range(_MAX_STEPS):
             system = np.zeros((unknowns + 1, unknowns))
             derivatives = jacobian(estimate, samples.turned_mm, basis_mm, samples.per_mm * gain)
-            accumulate(system, derivatives, residuals, weights)
+            accumulate(system, derivatives, residuals, weights * self._rigidity)
             moved_mm = take_step(estimate, system, self._prior)
             samples = self.sampler.sample(patch, camera, estimate, self.rest_mm)
             residuals, weights, gain, mismatch = self._compare(samples)

@@ -13,7 +13,8 @@ from sellion.imaging import Picture
 
 _DEPTH_MAP_SIDE_PX = 128
 _HIDDEN_BEHIND_MM = 12.0
-_MIN_FACING = 0.12  # cosine; skin seen more steeply than this is a smear
+_FEATHER = 0.025  # of the width
+_MIN_FACING = 0.3  # cosine; skin seen more steeply than this is a smear
 
 
 class RectifiedFace(NamedTuple):
@@ -38,7 +39,9 @@ def rectify(
     points_px = camera.project_px(points_mm)
 
     sight = np.array(pose.position_mm) @ pose.camera_from_head
-    seen = grid.normals @ sight < -_MIN_FACING * np.linalg.norm(sight)
+    facing = -grid.normals @ sight / np.linalg.norm(sight)
+    # Steep skin counts as seen as long as it is no steeper than from the front.
+    seen = facing > np.minimum(_MIN_FACING, -0.6 * grid.normals[:, 2])
     x_px, y_px = points_px.T
     seen &= (x_px > -0.5) & (x_px < camera.width_px - 0.5)
     seen &= (y_px > -0.5) & (y_px < camera.height_px - 0.5)
@@ -50,13 +53,22 @@ def rectify(
 
     map_px = np.zeros((*visible.shape, 2), np.float32)
     map_px[grid.inside] = points_px
-    mirrored = visible[:, ::-1] & ~visible
-    map_px[mirrored] = map_px[:, ::-1][mirrored]
     pixels = picture.sample_rgb(map_px, spacing_px=face_box.h / len(visible))
+    pixels = _filled_from_mirror(pixels, visible, grid.inside)
     pixels[~grid.inside] = 0
     if not colour:
         pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     return RectifiedFace(pixels, visible)
+
+
+def _filled_from_mirror(pixels: Pixels, visible: Bools, inside: Bools) -> Pixels:
+    """Replace hidden skin by the other side's, fading it in over the seen skin beside it."""
+    hidden = (inside & ~visible).astype(np.float32)
+    side = 2 * round(_FEATHER * hidden.shape[1]) + 1
+    doubt = np.minimum(3 * cv2.blur(cv2.blur(hidden, (side, side)), (side, side)), 1)
+    doubt = np.maximum(doubt, hidden)
+    own, other = (1 - doubt) + 1e-4, np.maximum(doubt - doubt[:, ::-1], 0)
+    return np.asarray(cv2.blendLinear(pixels, cv2.flip(pixels, 1), own * 1e3, other * 1e3), np.uint8)
 
 
 def _nearest_depth_mm(

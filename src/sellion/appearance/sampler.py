@@ -38,6 +38,8 @@ class FaceSampler:
         self.surface = Surface.of(model, grid.places)
         self.spacing_mm = WINDOW_MM.w / size_px[0]
         self._normals = as_columns(grid.normals)
+        self.mobility_mm = np.sqrt((self.surface.action_mm[:, :2] ** 2).sum(axis=(0, 1)))
+        """(N,) how far the actions can move each pixel."""
         anatomy = landmark_map("anatomical")
         pupils = [anatomy.index("pupil_left"), anatomy.index("pupil_right")]
         from_pupils_mm = anatomy.interpolate(model.mean_mm)[pupils, :2, None] - self.surface.mean_mm[:2]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sellion.errors import InputError
 from sellion.evaluate.rendering import Photo
+from sellion.fitting.surface import SHAPE_DIRECTIONS
 from sellion.geometry import Lens
 from sellion.geometry.arrays import Floats, Pixels
 from sellion.imaging import Picture
@@ -43,13 +44,14 @@ class TexturedHead:
                 seen.append((rgb, camera, sighting))
             elif not seen:
                 raise InputError("the frontal portrait shows no face")
-        shape = np.mean([sighting.fit.shape for _, _, sighting in seen], axis=0)
+        shape = np.mean([sighting.fit.person.shape for _, _, sighting in seen], axis=0)
         model = finder.fitter.model
         photos, actions = [], []
         for i, (rgb, camera, sighting) in enumerate(seen):
-            estimate = finder.fitter.fit(sighting.points_px, camera, shape).estimate
+            person = sighting.fit.person._replace(shape=shape)
+            estimate = finder.fitter.fit(sighting.points_px, camera, person).estimate
             actions.append(estimate.coefficients)
-            vertices_mm = estimate.as_pose().to_camera_mm(model.vertices_mm(shape, actions[-1]))
+            vertices_mm = estimate.as_pose().to_camera_mm(model.vertices_mm(shape[:SHAPE_DIRECTIONS], actions[-1]))
             photo = Photo.of(rgb, camera, vertices_mm, model.triangles)
             photos.append(Photo(rgb, photo.vertices_px, photo.quality * (1 if i else _FRONT_PREFERENCE)))
-        return cls(shape, actions[0], photos)
+        return cls(shape[:SHAPE_DIRECTIONS], actions[0], photos)

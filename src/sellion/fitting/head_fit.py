@@ -10,24 +10,43 @@ from sellion.fitting.optimiser import Estimate, Prior, move
 from sellion.fitting.points import Observed, fit_points, to_image_plane
 from sellion.fitting.surface import Surface
 from sellion.geometry import Camera
-from sellion.geometry.arrays import Floats
+from sellion.geometry.arrays import Floats, Ints
 from sellion.head import HeadModel, LandmarkMap, landmark_map
 
+NARROWEST_OPEN_LIDS = 0.2
 MAX_ACTION = 1.3  # a fit may overshoot full action rather than push the rest into the pose
 
 _INDEPENDENCE = 0.25
 _ACTION_SIGMA = 0.4
+_LIDS_SIGMA = 1.0
+_LIDS_NOISE = 0.05
+_LIDS_IN_A_BLINK = 0.33
+_ACTION_MEAN = -0.3  # below rest, which holds an action at 0 until there is evidence
 _SIZE_SIGMA = 0.002
-_MAX_SHAPE_SIGMAS = 4.0
+_MAX_SIGMAS = 4.0
+
+
+class Person(NamedTuple):
+    """What stays the same from one look at a face to the next."""
+
+    shape: Floats
+    """The model's `SHAPE_DIRECTIONS` leading directions, then the network's quirks."""
+    open_lids: Floats
+    """`HeadFit.lids` with the eyes open, from which a blink is counted.
+
+    The network shows a shut eye as only somewhat narrower, and people differ by half as much.
+    """
 
 
 class HeadFit(NamedTuple):
     estimate: Estimate
     """The pose, with the actions as its coefficients."""
-    shape: Floats
+    person: Person
     residuals_mm: Floats
     """(3, N): what the fit leaves unexplained along x, y and depth."""
     sigma_mm: Floats
+    lids: Floats
+    """How narrow the network makes the left and the right eye, from 0 for a usual open one."""
 
     @property
     def misfit(self) -> float:
@@ -50,25 +69,30 @@ class HeadFitter:
         places = places or landmark_map("mediapipe468")
         places = LandmarkMap((), places.vertices[errors.landmarks], places.weights[errors.landmarks])
         self.surface = surface = Surface.of(model, places)
-        self._action_mm = surface.action_mm * errors.action_gain[:, None, None]
-        self._action_and_shape_mm = np.concatenate([self._action_mm, surface.shape_mm])
+        self._action_mm = surface.action_mm + errors.action_bias_mm
+        self._personal = personal = Surface(
+            surface.mean_mm, np.concatenate([surface.shape_mm, errors.quirks_mm]), self._action_mm
+        )
+        self._action_and_shape_mm = np.concatenate([self._action_mm, personal.shape_mm])
+        usual_shape = np.r_[errors.usual_shape, np.zeros(len(errors.quirks_mm))]
         actions = len(self._action_mm)
-        self._joint_prior = _joint_prior(actions, surface.mean_mm, surface.shape_mm)
+        self._lids = np.flatnonzero([name.startswith("blink") for name in model.action_names])
+        self._joint_prior = _joint_prior(self._lids, personal, usual_shape)
         mean, precision, lower, upper = self._joint_prior
         self._action_prior = Prior(
             mean[:actions], precision[:actions, :actions].copy(), lower[:actions], upper[:actions]
         )
 
-    def fit(self, points_px: Floats, camera: Camera, shape: Floats | None = None) -> HeadFit:
-        """Fit the network's (468, 3) points. The shape is fitted too, unless it is given."""
+    def fit(self, points_px: Floats, camera: Camera, person: Person | None = None) -> HeadFit:
+        """Fit the network's (468, 3) points. The shape is fitted too, unless `person` gives it."""
         points_px = points_px[self._errors.landmarks].T
         points_px[2] *= self._errors.depth_scale
         on_plane = to_image_plane(points_px, camera)
-        if shape is None:
+        if person is None:
             rest_mm = self.surface.mean_mm
             basis_mm, prior = self._action_and_shape_mm, self._joint_prior
         else:
-            rest_mm = self.surface.rest_mm(shape)
+            rest_mm = self._personal.rest_mm(person.shape)
             basis_mm, prior = self._action_mm, self._action_prior
         estimate = _rigid_guess(rest_mm, on_plane, len(basis_mm))
         # The network's errors depend on the view, which is what the fit is finding.
@@ -79,24 +103,32 @@ class HeadFitter:
                 estimate, rest_mm + bias_mm, basis_mm, prior, observed, _INDEPENDENCE, steps
             )
         actions, fitted_shape = np.split(estimate.coefficients, [len(self._action_mm)])
+        lids = actions[self._lids]
+        person = person or Person(fitted_shape, np.minimum(lids, NARROWEST_OPEN_LIDS))
+        blinks = (lids - person.open_lids - _LIDS_NOISE) / _LIDS_IN_A_BLINK
+        actions[self._lids] = np.minimum(np.maximum(blinks, 0), 1)
         estimate = Estimate(estimate.camera_from_head, estimate.position_mm, actions)
-        return HeadFit(estimate, fitted_shape if shape is None else shape, residuals_mm, sigma_mm)
+        return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
 
 
-def _joint_prior(actions: int, mean_mm: Floats, shape_mm: Floats) -> Prior:
+def _joint_prior(lids: Ints, surface: Surface, usual_shape: Floats) -> Prior:
     """Actions near rest, then shapes of the population that have the average size.
 
     One camera cannot tell a large head from a near one. Left free, the size would follow the
     network's errors and make the distance waver.
     """
+    actions, mean_mm, shape_mm = len(surface.action_mm), surface.mean_mm, surface.shape_mm
     centred_mm = mean_mm - mean_mm.mean(axis=1, keepdims=True)
     growth = (shape_mm[:, :2] * centred_mm[:2]).sum(axis=(1, 2)) / (centred_mm[:2] ** 2).sum()
-    is_action = np.arange(actions + len(shape_mm)) < actions
-    precision = np.diag(np.where(is_action, _ACTION_SIGMA**-2, 1.0))
+    usual_shape = usual_shape - growth * (growth @ usual_shape) / (growth @ growth)
+    mean = np.r_[np.full(actions, _ACTION_MEAN), usual_shape]
+    sigma = np.r_[np.full(actions, _ACTION_SIGMA), np.ones(len(shape_mm))]
+    upper = np.r_[np.full(actions, MAX_ACTION), np.full(len(shape_mm), _MAX_SIGMAS)]
+    lower = np.r_[np.zeros(actions), -upper[actions:]]
+    mean[lids], sigma[lids], lower[lids], upper[lids] = 0, _LIDS_SIGMA, -_MAX_SIGMAS, _MAX_SIGMAS
+    precision = np.diag(sigma**-2)
     precision[actions:, actions:] += np.outer(growth, growth) / _SIZE_SIGMA**2
-    lower = np.where(is_action, 0.0, -_MAX_SHAPE_SIGMAS)
-    upper = np.where(is_action, MAX_ACTION, _MAX_SHAPE_SIGMAS)
-    return Prior(np.zeros(len(is_action)), precision, lower, upper)
+    return Prior(mean, precision, lower, upper)
 
 
 def _rigid_guess(rest_mm: Floats, on_plane: Floats, coefficients: int) -> Estimate:

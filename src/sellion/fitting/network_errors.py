@@ -45,8 +45,15 @@ class NetworkErrors:
     """(terms, 3, N) in the head frame."""
     log_sigma_mm: Floats
     """(terms, 3, N) along the picture's x and y, and depth."""
-    action_gain: Floats
-    """For each action, how far the network's points move against the skin under them."""
+    action_bias_mm: Floats
+    """(A, 3, N): how much further than the skin its points move at full action."""
+    quirks_mm: Floats
+    """(Q, 3, N), each one deviation long: how faces at rest differ in ways that the mesh lacks.
+
+    Without them, narrow eyes would be half a blink and high brows would be raised.
+    """
+    usual_shape: Floats
+    """The shape that it reports for an average face."""
 
     def at(self, estimate: Estimate) -> tuple[Floats, Floats]:
         """Bias and noise in mm, each (3, N)."""

@@ -26,8 +26,9 @@ class Surface:
         return cls(*(as_columns(places.interpolate(field)) for field in fields))
 
     def rest_mm(self, shape: Floats) -> Floats:
-        """The (3, N) points of one person's face at rest."""
-        offsets_mm = shape.astype(np.float32) @ self.shape_mm.reshape(len(shape), -1)
+        """The (3, N) points of one person's face at rest; later values of `shape` are ignored."""
+        count = len(self.shape_mm)
+        offsets_mm = shape[:count].astype(np.float32) @ self.shape_mm.reshape(count, -1)
         return self.mean_mm + offsets_mm.reshape(3, -1)
 
     def points_mm(self, shape: Floats, actions: ArrayLike) -> Floats:

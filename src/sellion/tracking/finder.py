@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sellion.fitting import Estimate, HeadFit, HeadFitter
+from sellion.fitting import Estimate, HeadFit, HeadFitter, Person
 from sellion.fitting.optimiser import turned_points_mm
 from sellion.geometry import Box, Camera
 from sellion.geometry.arrays import Floats
@@ -63,7 +63,7 @@ class FaceFinder:
                 yield sighting
 
     def look(
-        self, picture: Picture, camera: Camera, crop: Crop, shape: Floats | None, passes: int
+        self, picture: Picture, camera: Camera, crop: Crop, person: Person | None, passes: int
     ) -> Sighting | None:
         """Fit the face in `crop`, and look again while the face calls for another crop."""
         sighting = None
@@ -71,11 +71,11 @@ class FaceFinder:
             landmarks = self._landmarker(picture, crop)
             if landmarks.presence < _MIN_PRESENCE:
                 break
-            fit = self.fitter.fit(landmarks.points_px, camera, shape)
+            fit = self.fitter.fit(landmarks.points_px, camera, person)
             misfit = fit.misfit
             if not misfit < _MAX_MISFIT:
                 break
-            outline = self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.shape), camera)
+            outline = self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera)
             confidence = landmarks.presence / (1 + (misfit / 2) ** 4)
             sighting = Sighting(landmarks.points_px, fit, outline, confidence)
             used, crop = crop, outline.crop

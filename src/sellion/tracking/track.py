@@ -9,6 +9,8 @@ from sellion.appearance.online import standardised
 from sellion.fitting import Estimate
 from sellion.fitting.network_errors import sight_in_head
 from sellion.fitting.optimiser import move, twist_between
+from sellion.geometry.arrays import Floats
+from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
 from sellion.tracking.finder import FaceFinder, Outline, Sighting
 from sellion.tracking.follower import Follower, View
@@ -24,9 +26,6 @@ _FAILED_MISMATCH = 0.35
 _COAST_MISMATCH = 0.12
 _COAST_S = 0.4
 _EASING_S = 0.08
-_FIRST_SHAPE_FITS = 6
-_SHAPE_INTERVAL_S = 1.0
-_SHAPE_MEMORY = 60
 
 
 class Track:
@@ -35,9 +34,12 @@ class Track:
     ) -> None:
         self.id = face_id
         self._finder, self._sampler = finder, sampler
-        self.shape = first.fit.shape
-        self._shape_fits, self._shape_time_s = 1, view.time_s
+        self._acquaintance = Acquaintance(finder.fitter, view, first)
         self.restart(view, first)
+
+    @property
+    def shape(self) -> Floats:
+        return self._acquaintance.person.shape
 
     def restart(self, view: View, sighting: Sighting) -> None:
         """Take the network's word for everything, as after an occlusion."""
@@ -92,23 +94,15 @@ class Track:
     def _look(self, view: View) -> Sighting | None:
         followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
         outline = self._outline(view, self._follower.estimate) if followed else self.outline
-        learns_shape = followed and (
-            self._shape_fits < _FIRST_SHAPE_FITS
-            or view.time_s - self._shape_time_s > _SHAPE_INTERVAL_S
-        )
-        look = self._finder.look
-        sighting = look(view.picture, view.camera, outline.crop, self.shape, passes=2)
-        if sighting and learns_shape:
-            seen = self._finder.fitter.fit(sighting.points_px, view.camera).shape
-            self._shape_fits, self._shape_time_s = self._shape_fits + 1, view.time_s
-            self.shape = self.shape + (seen - self.shape) / min(self._shape_fits, _SHAPE_MEMORY)
-        return sighting
+        person = self._acquaintance.person
+        return self._finder.look(view.picture, view.camera, outline.crop, person, passes=2)
 
     def _correct(self, view: View, sighting: Sighting) -> None:
         follower = self._follower
         error = twist_between(follower.estimate, sighting.fit.estimate)
         elapsed_s, mismatch = view.time_s - self._key_s, follower.alignment.mismatch
         twist = self._drift.gain(elapsed_s, self._turn_rad(), mismatch, error) * error
+        self._acquaintance.learn(view, sighting)
         follower.correct(view, twist, sighting.fit.estimate.coefficients, self.shape)
         follower.learn(verified=True)
         self._unshown += twist  # eased in over the next frames, so that there is no step

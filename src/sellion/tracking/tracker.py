@@ -13,6 +13,7 @@ from sellion.compiled import is_cached
 from sellion.errors import InputError
 from sellion.fitting import HeadFitter
 from sellion.fitting.optimiser import take_step
+from sellion.fitting.surface import SHAPE_DIRECTIONS
 from sellion.geometry import Box, Camera, Lens
 from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel
@@ -84,7 +85,7 @@ class Tracker:
         view = self._view(image, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
         faces = (
-            self._face(view, i, s.confidence, s.outline, s.fit.shape) for i, s in enumerate(sightings)
+            self._face(view, i, s.confidence, s.outline, s.fit.person.shape) for i, s in enumerate(sightings)
         )
         return Frame(0, 0.0, tuple(faces), view.camera)
 
@@ -174,7 +175,7 @@ class Tracker:
             outline.box.intersection(view.picture.box),
             outline.estimate.as_pose(),
             dict(zip(self._model.action_names, actions, strict=True)),
-            shape.copy(),
+            shape[:SHAPE_DIRECTIONS].copy(),
             view.camera,
             self._model,
             view.picture.crop(outline.box.grown(0.06 * outline.box.h)),

@@ -1,0 +1,36 @@
+"""What a track learns about its person from key frame to key frame."""
+
+import math
+
+import numpy as np
+
+from sellion.fitting import HeadFitter, Person
+from sellion.fitting.head_fit import NARROWEST_OPEN_LIDS
+from sellion.tracking.finder import Sighting
+from sellion.tracking.follower import View
+
+_FIRST_SHAPE_FITS = 5
+_SHAPE_INTERVAL_S = 1.5
+_SHAPE_MEMORY = 60
+# Eyes that open wider were not fully open before; eyes that narrow may be blinking.
+_LIDS_OPENING_S, _LIDS_NARROWING_S = 0.5, 2.5
+
+
+class Acquaintance:
+    def __init__(self, fitter: HeadFitter, view: View, first: Sighting) -> None:
+        self._fitter = fitter
+        self.person = first.fit.person
+        self._shape_fits = 1
+        self._shape_s = self._lids_s = view.time_s
+
+    def learn(self, view: View, sighting: Sighting) -> None:
+        shape, open_lids = self.person
+        if self._shape_fits < _FIRST_SHAPE_FITS or view.time_s - self._shape_s > _SHAPE_INTERVAL_S:
+            # The network errs alike in frame after frame, so the fits are averaged, not multiplied.
+            seen = self._fitter.fit(sighting.points_px, view.camera).person.shape
+            self._shape_fits, self._shape_s = self._shape_fits + 1, view.time_s
+            shape = shape + (seen - shape) / min(self._shape_fits, _SHAPE_MEMORY)
+        change = np.minimum(sighting.fit.lids, 1.5 * NARROWEST_OPEN_LIDS) - open_lids
+        elapsed_s, self._lids_s = view.time_s - self._lids_s, view.time_s
+        opening, narrowing = (-math.expm1(-elapsed_s / s) for s in (_LIDS_OPENING_S, _LIDS_NARROWING_S))
+        self.person = Person(shape, open_lids + change * np.where(change < 0, opening, narrowing))
