@@ -14,8 +14,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.optimize import nnls
 from register_landmarks import MIDLINE, PAIRED, mean_face, register, write_map
+from scipy.optimize import nnls
 
 from sellion.evaluate import london
 from sellion.evaluate.rendering import render_head
@@ -79,7 +79,9 @@ def main() -> None:
         field_mm[upper] += (face_mm[lower] - face_mm[upper]) / 2
         field_mm[lower] += (face_mm[upper] - face_mm[lower]) / 2
         action_bias_mm[action] = field_mm.T
-    errors = NetworkErrors(_ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], usual_shape)
+    errors = NetworkErrors(
+        _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], usual_shape
+    )
 
     finder = FaceFinder(HeadFitter(model, errors, places))
     heads = [
@@ -94,11 +96,15 @@ def main() -> None:
     change_mm = (change_mm + _mirrored(change_mm, twins) * _FLIP) / 2
     errors = replace(errors, bias_mm=np.float32(bias_mm + change_mm))
 
-    at_rest = [points for (_, mood, _), points in real.items() if mood == "neutral" and points is not None]
+    at_rest = [
+        points for (_, mood, _), points in real.items() if mood == "neutral" and points is not None
+    ]
     rigid = replace(errors, action_bias_mm=-finder.fitter.surface.action_mm)
     errors = replace(errors, quirks_mm=_quirks(HeadFitter(model, rigid, places), at_rest, twins))
 
-    outputs = [(points, london.LENS.for_size(540, 540)) for points in real.values() if points is not None]
+    outputs = [
+        (points, london.LENS.for_size(540, 540)) for points in real.values() if points is not None
+    ]
     outputs += [(render.points_px, _CAMERA) for render in rendered[::4]]
     for _ in range(2):
         log_sigma_mm = _noise_by_view(HeadFitter(model, errors, places), outputs)
@@ -125,7 +131,9 @@ def _read(person: Path, mood: str, view: str) -> Pixels:
 def _landmarks(detector: FaceDetector, landmarker: Landmarker, rgb: Pixels) -> Floats | None:
     """The network's output on a crop made from its own first look."""
     picture = Picture.from_array(rgb)
-    points_px = landmarker(picture, Crop.around_detection(detector.detect_near(picture)[0])).points_px
+    points_px = landmarker(
+        picture, Crop.around_detection(detector.detect_near(picture)[0])
+    ).points_px
     right, left = PAIRED["ectocanthus"]
     dx, dy, _ = points_px[left] - points_px[right]
     seen = landmarker(picture, Crop.around_points(points_px[:, :2], np.arctan2(dy, dx)))
@@ -186,7 +194,9 @@ def _bias_by_view(rendered: list[Rendered], depth_scale: float) -> Floats:
     return change_mm.swapaxes(1, 2)
 
 
-def _smile_bias(fitter: HeadFitter, faces: list[tuple[Floats, Floats]], depth_scale: float) -> Floats:
+def _smile_bias(
+    fitter: HeadFitter, faces: list[tuple[Floats, Floats]], depth_scale: float
+) -> Floats:
     """(3, 468): what the actions leave unexplained of the mean smile, for each unit of smile.
 
     On average people hold their heads alike in both photos, so any mean turn is the network's.

@@ -18,7 +18,15 @@ from sellion.head import HeadModel, LandmarkMap, landmark_map
 from sellion.head.raster import rasterise
 
 # Points whose anatomy is plain: the network's number, and its twin's on the subject's left.
-MIDLINE = {"sellion": 168, "pronasale": 4, "subnasale": 2, "labiale_superius": 0, "labiale_inferius": 17, "stomion": 13, "menton": 152}
+MIDLINE = {
+    "sellion": 168,
+    "pronasale": 4,
+    "subnasale": 2,
+    "labiale_superius": 0,
+    "labiale_inferius": 17,
+    "stomion": 13,
+    "menton": 152,
+}
 PAIRED = {
     "ectocanthus": (33, 263),
     "endocanthus": (133, 362),
@@ -79,18 +87,24 @@ def register(model: HeadModel, face: Floats, twins: Ints) -> Registration:
     shape = np.linalg.solve(basis @ basis.T + np.eye(SHAPE_DIRECTIONS), basis @ misses)
     vertices_mm = model.vertices_mm(shape)
     rest_mm = anatomy.interpolate(vertices_mm)[rows] - face_mm[anchors]
-    bend = RBFInterpolator(face_mm[anchors], rest_mm, kernel="gaussian", epsilon=1 / 14, smoothing=0.02, degree=-1)
+    bend = RBFInterpolator(
+        face_mm[anchors], rest_mm, kernel="gaussian", epsilon=1 / 14, smoothing=0.02, degree=-1
+    )
     places = _nearest_places(model, vertices_mm, face_mm + bend(face_mm), twins)
     return Registration(places, face_mm - places.interpolate(vertices_mm), depth_scale, shape)
 
 
-def _aligned(face: Floats, anchors: list[int], anchors_mm: Floats, model: HeadModel) -> tuple[Floats, float]:
+def _aligned(
+    face: Floats, anchors: list[int], anchors_mm: Floats, model: HeadModel
+) -> tuple[Floats, float]:
     """Scale, tilt and shift the face so that anchors meet and the rest lies on the skin."""
     skin = KDTree(trimesh.remesh.subdivide(model.mean_mm, model.triangles)[0])
 
     def moved(values: Floats) -> Floats:
         scale, depth_scale, pitch_rad, y_mm, z_mm = values
-        return Rotation.from_rotvec([pitch_rad, 0, 0]).apply(face * scale * [1, 1, depth_scale]) + np.array([0, y_mm, z_mm])
+        return Rotation.from_rotvec([pitch_rad, 0, 0]).apply(
+            face * scale * [1, 1, depth_scale]
+        ) + np.array([0, y_mm, z_mm])
 
     def misses(values: Floats) -> Floats:
         points_mm = moved(values)
@@ -103,7 +117,9 @@ def _aligned(face: Floats, anchors: list[int], anchors_mm: Floats, model: HeadMo
     return moved(values), float(values[1])
 
 
-def _nearest_places(model: HeadModel, vertices_mm: Floats, points_mm: Floats, twins: Ints) -> LandmarkMap:
+def _nearest_places(
+    model: HeadModel, vertices_mm: Floats, points_mm: Floats, twins: Ints
+) -> LandmarkMap:
     triangles = _outer_skin(model, vertices_mm)
     drop_mm = model.action_mm[model.action_names.index("jaw_drop")][triangles, 1].mean(axis=1)
     anatomy = landmark_map("anatomical")
@@ -122,7 +138,9 @@ def _nearest_places(model: HeadModel, vertices_mm: Floats, points_mm: Floats, tw
         closest = trimesh.triangles.closest_point(candidates, np.tile(point_mm, (len(near), 1)))
         best = np.linalg.norm(closest - point_mm, axis=1).argmin()
         corners.append(triangles[near[best]])
-        weights.append(trimesh.triangles.points_to_barycentric(candidates[[best]], closest[[best]])[0])
+        weights.append(
+            trimesh.triangles.points_to_barycentric(candidates[[best]], closest[[best]])[0]
+        )
     names = tuple(str(i) for i in range(len(points_mm)))
     return LandmarkMap(names, np.array(corners), np.clip(weights, 0, 1).astype(np.float32))
 
@@ -134,7 +152,9 @@ def _outer_skin(model: HeadModel, vertices_mm: Floats) -> Ints:
         turned_mm = HeadPose.from_angles(yaw_deg, 0, 0, (0, 0, 0)).to_camera_mm(vertices_mm)
         raster = rasterise(6 * turned_mm + [1200, 600, 0], model.triangles, (2400, 1600))
         seen[raster.triangle[raster.triangle >= 0]] = True
-    parts = trimesh.graph.connected_component_labels(trimesh.geometry.faces_to_edges(model.triangles))
+    parts = trimesh.graph.connected_component_labels(
+        trimesh.geometry.faces_to_edges(model.triangles)
+    )
     return model.triangles[seen & (parts[model.triangles[:, 0]] == np.bincount(parts).argmax())]
 
 
@@ -144,6 +164,8 @@ def write_map(path: Path, places: LandmarkMap) -> None:
         "# mean output on the London Set (DeBruine and Jones 2017, CC BY 4.0).",
         "name,vertex_a,vertex_b,vertex_c,weight_a,weight_b,weight_c",
     ]
-    for name, corners, (a, b, _) in zip(places.names, places.vertices, places.weights.round(3), strict=True):
+    for name, corners, (a, b, _) in zip(
+        places.names, places.vertices, places.weights.round(3), strict=True
+    ):
         lines.append(f"{name},{','.join(map(str, corners))},{a:.3f},{b:.3f},{abs(1 - a - b):.3f}")
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")

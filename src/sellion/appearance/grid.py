@@ -52,7 +52,9 @@ class FaceGrid:
 def _close_slits(raster: Raster) -> None:
     """Between closed lips some pixels see far into the mouth; give each the lip above it."""
     reach = 1 + len(raster.depth) // 60
-    around_mm = cv2.morphologyEx(raster.depth, cv2.MORPH_OPEN, np.ones((2 * reach + 1, 1), np.uint8))
+    around_mm = cv2.morphologyEx(
+        raster.depth, cv2.MORPH_OPEN, np.ones((2 * reach + 1, 1), np.uint8)
+    )
     is_slit = raster.depth > around_mm + _SLIT_DEPTH_MM
     rows = np.maximum.accumulate(np.where(is_slit, 0, np.arange(len(is_slit))[:, None]), axis=0)
     for field in raster:

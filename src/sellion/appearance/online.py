@@ -57,7 +57,9 @@ class OnlineAppearance:
         self._rigidity = 1 / (1 + (sampler.mobility_mm / np.float32(_RIGID_MM)) ** 2)
         actions = len(sampler.surface.action_mm)
         precision = np.eye(actions) / _ACTION_CHANGE_SIGMA**2
-        self._prior = Prior(np.zeros(actions), precision, np.zeros(actions), np.full(actions, MAX_ACTION))
+        self._prior = Prior(
+            np.zeros(actions), precision, np.zeros(actions), np.full(actions, MAX_ACTION)
+        )
 
     def align(self, patch: GreyPatch, camera: Camera, estimate: Estimate) -> Alignment:
         """Move `estimate`, in place, until the rectified face best matches the model."""
@@ -68,7 +70,9 @@ class OnlineAppearance:
         residuals, weights, gain, mismatch = self._compare(samples)
         if mismatch > _SEARCH_ABOVE_MISMATCH:
             # Gradients see only a few millimetres; a quick head has gone further.
-            cols, rows = _best_shift(patch.levels, samples.cells, samples.seen * self._known, self.mean)
+            cols, rows = _best_shift(
+                patch.levels, samples.cells, samples.seen * self._known, self.mean
+            )
             mm_per_focal = patch.step_px * estimate.position_mm[2]
             estimate.position_mm[0] += cols * mm_per_focal / camera.fx_px
             estimate.position_mm[1] += rows * mm_per_focal / camera.fy_px
@@ -88,7 +92,15 @@ class OnlineAppearance:
     def learn(self, alignment: Alignment, rate: float, *, verified: bool) -> None:
         """Blend in an aligned face. Outliers count only when the face has been `verified`."""
         trust = np.ones_like(self._inliers) if verified else self._inliers
-        _learn(self.mean, self._variance, self._known, alignment.residuals, alignment.samples.seen, trust, rate)
+        _learn(
+            self.mean,
+            self._variance,
+            self._known,
+            alignment.residuals,
+            alignment.samples.seen,
+            trust,
+            rate,
+        )
 
     def carry_over(self, before: Alignment, samples: Samples) -> Alignment:
         """Follow a correction of the pose, so that the next alignment does not undo it.
@@ -134,7 +146,9 @@ def _compare(
         mean_squares += weight * mean[i] * mean[i]
     level_centre, mean_centre = level_sum / total, mean_sum / total
     level_spread = level_squares / total - level_centre * level_centre + np.float32(1)
-    gain = np.float32(math.sqrt(abs(mean_squares / total - mean_centre * mean_centre) / level_spread))
+    gain = np.float32(
+        math.sqrt(abs(mean_squares / total - mean_centre * mean_centre) / level_spread)
+    )
 
     residuals, weights = np.empty(count, np.float32), np.empty(count, np.float32)
     squares, in_view = np.float32(0), np.float32(0)

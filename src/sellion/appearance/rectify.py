@@ -68,7 +68,9 @@ def _filled_from_mirror(pixels: Pixels, visible: Bools, inside: Bools) -> Pixels
     doubt = np.minimum(3 * cv2.blur(cv2.blur(hidden, (side, side)), (side, side)), 1)
     doubt = np.maximum(doubt, hidden)
     own, other = (1 - doubt) + 1e-4, np.maximum(doubt - doubt[:, ::-1], 0)
-    return np.asarray(cv2.blendLinear(pixels, cv2.flip(pixels, 1), own * 1e3, other * 1e3), np.uint8)
+    return np.asarray(
+        cv2.blendLinear(pixels, cv2.flip(pixels, 1), own * 1e3, other * 1e3), np.uint8
+    )
 
 
 def _nearest_depth_mm(

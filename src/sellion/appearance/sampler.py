@@ -42,7 +42,9 @@ class FaceSampler:
         """(N,) how far the actions can move each pixel."""
         anatomy = landmark_map("anatomical")
         pupils = [anatomy.index("pupil_left"), anatomy.index("pupil_right")]
-        from_pupils_mm = anatomy.interpolate(model.mean_mm)[pupils, :2, None] - self.surface.mean_mm[:2]
+        from_pupils_mm = (
+            anatomy.interpolate(model.mean_mm)[pupils, :2, None] - self.surface.mean_mm[:2]
+        )
         reach = np.hypot(*np.swapaxes(from_pupils_mm / np.c_[list(_EYE_HALF_SIZE_MM)], 0, 1))
         self.eyes = np.array(reach < 1, np.float32)
         """(2, N): 1 for the pixels of the left and of the right eye."""

@@ -51,7 +51,11 @@ class TexturedHead:
             person = sighting.fit.person._replace(shape=shape)
             estimate = finder.fitter.fit(sighting.points_px, camera, person).estimate
             actions.append(estimate.coefficients)
-            vertices_mm = estimate.as_pose().to_camera_mm(model.vertices_mm(shape[:SHAPE_DIRECTIONS], actions[-1]))
+            vertices_mm = estimate.as_pose().to_camera_mm(
+                model.vertices_mm(shape[:SHAPE_DIRECTIONS], actions[-1])
+            )
             photo = Photo.of(rgb, camera, vertices_mm, model.triangles)
-            photos.append(Photo(rgb, photo.vertices_px, photo.quality * (1 if i else _FRONT_PREFERENCE)))
+            photos.append(
+                Photo(rgb, photo.vertices_px, photo.quality * (1 if i else _FRONT_PREFERENCE))
+            )
         return cls(shape[:SHAPE_DIRECTIONS], actions[0], photos)

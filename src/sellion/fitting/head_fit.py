@@ -67,7 +67,9 @@ class HeadFitter:
         self.model = model
         self._errors = errors = errors or NetworkErrors.shipped()
         places = places or landmark_map("mediapipe468")
-        places = LandmarkMap((), places.vertices[errors.landmarks], places.weights[errors.landmarks])
+        places = LandmarkMap(
+            (), places.vertices[errors.landmarks], places.weights[errors.landmarks]
+        )
         self.surface = surface = Surface.of(model, places)
         self._action_mm = surface.action_mm + errors.action_bias_mm
         self._personal = personal = Surface(

@@ -33,7 +33,9 @@ class Surface:
 
     def points_mm(self, shape: Floats, actions: ArrayLike) -> Floats:
         """The (3, N) points of one person's face with an expression."""
-        offsets_mm = np.asarray(actions, np.float32) @ self.action_mm.reshape(len(self.action_mm), -1)
+        offsets_mm = np.asarray(actions, np.float32) @ self.action_mm.reshape(
+            len(self.action_mm), -1
+        )
         return self.rest_mm(shape) + offsets_mm.reshape(3, -1)
 
 

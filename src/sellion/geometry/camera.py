@@ -25,7 +25,9 @@ class Camera:
 
     def __post_init__(self) -> None:
         positive = (self.width_px, self.height_px, self.fx_px, self.fy_px)
-        if not all(0 < v < math.inf for v in positive) or not math.isfinite(self.cx_px + self.cy_px):
+        if not all(0 < v < math.inf for v in positive) or not math.isfinite(
+            self.cx_px + self.cy_px
+        ):
             raise InputError(f"{self}: sizes and focal lengths must be finite and above 0")
 
     @classmethod

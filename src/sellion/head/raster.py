@@ -31,7 +31,9 @@ def rasterise(vertices_px: Floats, triangles: Ints, size_px: tuple[int, int]) ->
 
 
 @kernel
-def _fill(vertices: Floats, triangles: Ints, triangle: Ints, weights: Floats, depth: Floats) -> None:
+def _fill(
+    vertices: Floats, triangles: Ints, triangle: Ints, weights: Floats, depth: Floats
+) -> None:
     height, width = depth.shape
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]

@@ -70,7 +70,9 @@ class Picture:
         top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, sy)
         first, *chroma = self._planes
         planes = [first[top:bottom, left:right].copy()]
-        planes += [p[top // sy : -(-bottom // sy), left // sx : -(-right // sx)].copy() for p in chroma]
+        planes += [
+            p[top // sy : -(-bottom // sy), left // sx : -(-right // sx)].copy() for p in chroma
+        ]
         origin_px = self.origin_px[0] + left, self.origin_px[1] + top
         return replace(self, _planes=tuple(planes), origin_px=origin_px)
 
@@ -78,7 +80,9 @@ class Picture:
         """All the pixels, as a new (H, W, 3) array."""
         first, *chroma = self._planes
         sx, sy = self._subsampling
-        full = [cv2.resize(p, None, fx=sx, fy=sy)[: self.height_px, : self.width_px] for p in chroma]
+        full = [
+            cv2.resize(p, None, fx=sx, fy=sy)[: self.height_px, : self.width_px] for p in chroma
+        ]
         return self._to_rgb([first, *full]) if chroma else self._to_rgb([first.copy()])
 
     def resize_rgb(self, size_px: tuple[int, int]) -> Pixels:
@@ -127,7 +131,9 @@ class Picture:
     def grey_thumbnail(self, size_px: tuple[int, int]) -> Floats:
         """A tiny grey copy made from 16 samples a pixel, so its cost ignores the picture's size."""
         width, height = size_px
-        samples = cv2.resize(self._planes[0], (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
+        samples = cv2.resize(
+            self._planes[0], (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST
+        )
         return shrink_and_smooth(samples.reshape(4 * height, -1), self._grey_from_first_plane, 4)
 
     def _plane_frames(self) -> list[tuple[Pixels, Floats, Floats]]:

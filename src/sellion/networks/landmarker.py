@@ -39,7 +39,9 @@ class Crop(NamedTuple):
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         level = Box.around(points_px @ np.array([[cos, -sin], [sin, cos]]))
         u, v = level.centre_px
-        return cls(cos * u - sin * v, sin * u + cos * v, _POINTS_MARGIN * max(level.w, level.h), angle_rad)
+        return cls(
+            cos * u - sin * v, sin * u + cos * v, _POINTS_MARGIN * max(level.w, level.h), angle_rad
+        )
 
     def distance_to(self, other: "Crop") -> float:
         """How unlike two crops are: roughly how far their faces' edges differ, over the side."""

@@ -6,12 +6,15 @@ import numpy as np
 
 from sellion.fitting import HeadFitter, Person
 from sellion.fitting.head_fit import NARROWEST_OPEN_LIDS
-from sellion.tracking.finder import Sighting
+from sellion.fitting.surface import SHAPE_DIRECTIONS
+from sellion.tracking.finder import Outline, Sighting
 from sellion.tracking.follower import View
+from sellion.tracking.result import Face
 
 _FIRST_SHAPE_FITS = 5
 _SHAPE_INTERVAL_S = 1.5
 _SHAPE_MEMORY = 60
+_CROP_MARGIN = 0.2  # of the face's height: recognisers look a little past the face
 # Eyes that open wider were not fully open before; eyes that narrow may be blinking.
 _LIDS_OPENING_S, _LIDS_NARROWING_S = 0.5, 2.5
 
@@ -32,5 +35,22 @@ class Acquaintance:
             shape = shape + (seen - shape) / min(self._shape_fits, _SHAPE_MEMORY)
         change = np.minimum(sighting.fit.lids, 1.5 * NARROWEST_OPEN_LIDS) - open_lids
         elapsed_s, self._lids_s = view.time_s - self._lids_s, view.time_s
-        opening, narrowing = (-math.expm1(-elapsed_s / s) for s in (_LIDS_OPENING_S, _LIDS_NARROWING_S))
+        opening, narrowing = (
+            -math.expm1(-elapsed_s / s) for s in (_LIDS_OPENING_S, _LIDS_NARROWING_S)
+        )
         self.person = Person(shape, open_lids + change * np.where(change < 0, opening, narrowing))
+
+    def as_face(self, view: View, face_id: int, confidence: float, outline: Outline) -> Face:
+        model = self._fitter.model
+        actions = np.minimum(outline.estimate.coefficients, 1).tolist()
+        return Face(
+            id=face_id,
+            confidence=float(confidence),
+            box=outline.box.intersection(view.picture.box),
+            pose=outline.estimate.as_pose(),
+            actions=dict(zip(model.action_names, actions, strict=True)),
+            shape=self.person.shape[:SHAPE_DIRECTIONS].copy(),
+            camera=view.camera,
+            picture=view.picture.crop(outline.box.grown(_CROP_MARGIN * outline.box.h)),
+            _model=model,
+        )

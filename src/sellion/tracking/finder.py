@@ -75,7 +75,9 @@ class FaceFinder:
             misfit = fit.misfit
             if not misfit < _MAX_MISFIT:
                 break
-            outline = self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera)
+            outline = self.outline(
+                fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera
+            )
             confidence = landmarks.presence / (1 + (misfit / 2) ** 4)
             sighting = Sighting(landmarks.points_px, fit, outline, confidence)
             used, crop = crop, outline.crop

@@ -37,8 +37,12 @@ class Face:
     shape: Floats = field(repr=False)
     """In standard deviations along the head model's leading directions."""
     camera: Camera = field(repr=False)
+    picture: Picture = field(repr=False)
+    """The face's own copy of its part of the frame, in the frame's coordinates."""
     _model: HeadModel = field(repr=False)
-    _crop: Picture = field(repr=False)
+    name: str | None = None
+    """With a gallery, who this is; None for a stranger."""
+    match_score: float | None = None
 
     def mesh(self, posed: bool = True) -> Mesh:
         """The whole head with its expression, in the camera frame or else in the head frame."""
@@ -62,7 +66,7 @@ class Face:
         """The face from the front and at rest, as a square or at a (width, height)."""
         width, height = size_px if isinstance(size_px, tuple | list) else (size_px, size_px)
         grid = FaceGrid.of(self._model, (int(width), int(height)))
-        return rectify(self._crop, self.camera, self.pose, *self.mesh(posed=False), grid, colour)
+        return rectify(self.picture, self.camera, self.pose, *self.mesh(posed=False), grid, colour)
 
 
 @dataclass(frozen=True, eq=False)

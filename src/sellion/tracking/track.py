@@ -14,6 +14,7 @@ from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
 from sellion.tracking.finder import FaceFinder, Outline, Sighting
 from sellion.tracking.follower import Follower, View
+from sellion.tracking.result import Face
 
 KEY_INTERVAL_S = 0.33
 
@@ -40,6 +41,9 @@ class Track:
     @property
     def shape(self) -> Floats:
         return self._acquaintance.person.shape
+
+    def as_face(self, view: View) -> Face:
+        return self._acquaintance.as_face(view, self.id, self.confidence, self.outline)
 
     def restart(self, view: View, sighting: Sighting) -> None:
         """Take the network's word for everything, as after an occlusion."""

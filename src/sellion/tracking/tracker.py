@@ -5,7 +5,6 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from sellion.appearance import FaceSampler
@@ -13,15 +12,14 @@ from sellion.compiled import is_cached
 from sellion.errors import InputError
 from sellion.fitting import HeadFitter
 from sellion.fitting.optimiser import take_step
-from sellion.fitting.surface import SHAPE_DIRECTIONS
 from sellion.geometry import Box, Camera, Lens
-from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel
 from sellion.imaging import Picture
+from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CutDetector
 from sellion.tracking.finder import FaceFinder, Outline, Sighting, is_same_face
 from sellion.tracking.follower import View
-from sellion.tracking.result import Face, Frame
+from sellion.tracking.result import Frame
 from sellion.tracking.track import Track
 
 MAX_GAP_S = 2.0
@@ -85,7 +83,8 @@ class Tracker:
         view = self._view(image, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
         faces = (
-            self._face(view, i, s.confidence, s.outline, s.fit.person.shape) for i, s in enumerate(sightings)
+            Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
+            for i, s in enumerate(sightings)
         )
         return Frame(0, 0.0, tuple(faces), view.camera)
 
@@ -108,7 +107,7 @@ class Tracker:
         self._advance(view)
         if self._is_search_due(view.time_s, view.time_s - last_s):
             self._pick_up(view)
-        faces = (self._face(view, t.id, t.confidence, t.outline, t.shape) for t in self._tracks)
+        faces = (track.as_face(view) for track in self._tracks)
         return Frame(next(self._frame_indexes), view.time_s, tuple(faces), view.camera)
 
     def _start_afresh(self) -> None:
@@ -151,7 +150,9 @@ class Tracker:
         taken = [track.outline.box for track in self._tracks]
         for sighting in self._search(view, _search_side_px(view.picture, 192, 384), taken, room):
             box = sighting.outline.box
-            near = [t for t in self._lost if math.dist(t.outline.box.centre_px, box.centre_px) < box.h]
+            near = [
+                t for t in self._lost if math.dist(t.outline.box.centre_px, box.centre_px) < box.h
+            ]
             if near:
                 track = near[0]
                 self._lost.remove(track)
@@ -161,25 +162,11 @@ class Tracker:
             self._tracks.append(track)
         self._tracks.sort(key=lambda track: track.id)
 
-    def _search(self, view: View, side_px: int, taken: list[Box], most: int | None) -> list[Sighting]:
+    def _search(
+        self, view: View, side_px: int, taken: list[Box], most: int | None
+    ) -> list[Sighting]:
         sightings = self._finder.search(view.picture, view.camera, side_px, self._region, taken)
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
-
-    def _face(
-        self, view: View, face_id: int, confidence: float, outline: Outline, shape: Floats
-    ) -> Face:
-        actions = np.minimum(outline.estimate.coefficients, 1).tolist()
-        return Face(
-            face_id,
-            float(confidence),
-            outline.box.intersection(view.picture.box),
-            outline.estimate.as_pose(),
-            dict(zip(self._model.action_names, actions, strict=True)),
-            shape[:SHAPE_DIRECTIONS].copy(),
-            view.camera,
-            self._model,
-            view.picture.crop(outline.box.grown(0.06 * outline.box.h)),
-        )
 
 
 def _search_side_px(picture: Picture, least: int, most: int) -> int:
