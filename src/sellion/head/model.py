@@ -3,12 +3,14 @@
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sellion.errors import InputError
 from sellion.geometry.arrays import Floats, Ints
@@ -17,6 +19,7 @@ DATA_DIR = Path(__file__).parent / "data"
 MODEL_PATH = DATA_DIR / "head_model.npz"
 TEMPLATE_PATH = DATA_DIR / "template.npz"  # MakeHuman's adults, before any survey
 FORMAT_VERSION = 1
+_PART = "part_"
 
 ACTION_NAMES = (
     "jaw_drop",
@@ -45,6 +48,7 @@ class HeadModel:
             change the face most coming first.
         action_mm: (A, V, 3) displacements at full action.
         action_names: one name for each action. Left and right are the subject's.
+        parts: what was built from this model and shares its file: the shape map, the index.
     """
 
     mean_mm: Floats
@@ -52,6 +56,7 @@ class HeadModel:
     shape_mm: Floats
     action_mm: Floats
     action_names: tuple[str, ...] = ACTION_NAMES
+    parts: Mapping[str, NDArray[Any]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("mean_mm", "triangles", "shape_mm", "action_mm"):
@@ -114,6 +119,7 @@ class HeadModel:
                     arrays["shape_mm"],
                     arrays["action_mm"],
                     tuple(str(name) for name in arrays["action_names"]),
+                    {key.removeprefix(_PART): arrays[key] for key in arrays if _PART in key},
                 )
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from error
@@ -134,6 +140,7 @@ class HeadModel:
                     shape_mm=_packed(self.shape_mm),
                     action_mm=_packed(self.action_mm),
                     action_names=np.array(self.action_names),
+                    **{_PART + name: array for name, array in self.parts.items()},
                 )
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from error
