@@ -35,7 +35,7 @@ QUIRKS = 14
 ALWAYS_USED = (10, 234, 14, 81, 178, 158, 160, 144, 153, 105, 107, 70)
 # The right eye's upper and lower lid. Only the gap between them tells a blink: the network
 # moves a whole eye up or down for other reasons.
-LIDS = ([157, 158, 159, 160, 161], [154, 153, 145, 144, 163])
+LIDS = ([158, 159, 160], [153, 145, 144])
 
 _CAMERA = Camera.from_focal(320, 320, 900)
 _ALL = np.arange(468)
@@ -73,14 +73,12 @@ def main() -> None:
     bias_mm[0], log_sigma_mm[0] = offsets_mm.T, np.log([[1], [1], [2]])
     action_bias_mm = np.zeros((len(model.action_names), 3, 468), np.float32)
     face_mm = places.interpolate(model.vertices_mm(usual_shape)) + offsets_mm
-    for name, (upper, lower) in {"blink_right": LIDS, "blink_left": twins[np.array(LIDS)]}.items():
-        action = ACTION_NAMES.index(name)
-        field_mm = -places.interpolate(model.action_mm[action])
-        field_mm[upper] += (face_mm[lower] - face_mm[upper]) / 2
-        field_mm[lower] += (face_mm[upper] - face_mm[lower]) / 2
-        action_bias_mm[action] = field_mm.T
+    lid_gaps = np.zeros((2, 468))
+    for gap, (upper, lower) in zip(lid_gaps, (twins[np.array(LIDS)], LIDS), strict=True):
+        gap[upper], gap[lower] = 1, -1
+        gap /= np.linalg.norm(gap @ face_mm)
     errors = NetworkErrors(
-        _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], usual_shape
+        _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], lid_gaps, usual_shape
     )
 
     finder = FaceFinder(HeadFitter(model, errors, places))

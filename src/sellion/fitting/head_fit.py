@@ -10,18 +10,18 @@ from sellion.fitting.optimiser import Estimate, Prior, move
 from sellion.fitting.points import Observed, fit_points, to_image_plane
 from sellion.fitting.surface import Surface
 from sellion.geometry import Camera
-from sellion.geometry.arrays import Floats, Ints
+from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel, LandmarkMap, landmark_map
 
-NARROWEST_OPEN_LIDS = 0.2
+NARROWEST_OPEN_LIDS = 0.25
 MAX_ACTION = 1.3  # a fit may overshoot full action rather than push the rest into the pose
 
 _INDEPENDENCE = 0.25
 _ACTION_SIGMA = 0.4
-_LIDS_SIGMA = 1.0
-_LIDS_NOISE = 0.05
-_LIDS_IN_A_BLINK = 0.33
+_LIDS_NOISE = 0.04
+_LIDS_IN_A_BLINK = 0.3
 _ACTION_MEAN = -0.3  # below rest, which holds an action at 0 until there is evidence
+_STRETCHED_MM = 10.0
 _SIZE_SIGMA = 0.002
 _MAX_SIGMAS = 4.0
 
@@ -51,7 +51,11 @@ class HeadFit(NamedTuple):
     @property
     def misfit(self) -> float:
         """The residuals' root mean square, in units of their usual size: about 1 for a face."""
-        sigmas = (self.residuals_mm / self.sigma_mm).ravel()
+        # Off the axis a wide lens stretches a face. The lens is often a guess, and the network
+        # draws a face unstretched anyway, so that part of the residuals says nothing.
+        x, y, z = self.estimate.position_mm.tolist()
+        stretch_mm = _STRETCHED_MM * (math.hypot(x, y, z) / z - 1)
+        sigmas = (self.residuals_mm / np.hypot(self.sigma_mm, stretch_mm)).ravel()
         return math.sqrt(float(sigmas @ sigmas) / len(sigmas))
 
 
@@ -79,7 +83,7 @@ class HeadFitter:
         usual_shape = np.r_[errors.usual_shape, np.zeros(len(errors.quirks_mm))]
         actions = len(self._action_mm)
         self._lids = np.flatnonzero([name.startswith("blink") for name in model.action_names])
-        self._joint_prior = _joint_prior(self._lids, personal, usual_shape)
+        self._joint_prior = _joint_prior(personal, usual_shape)
         mean, precision, lower, upper = self._joint_prior
         self._action_prior = Prior(
             mean[:actions], precision[:actions, :actions].copy(), lower[:actions], upper[:actions]
@@ -87,7 +91,7 @@ class HeadFitter:
 
     def fit(self, points_px: Floats, camera: Camera, person: Person | None = None) -> HeadFit:
         """Fit the network's (468, 3) points. The shape is fitted too, unless `person` gives it."""
-        points_px = points_px[self._errors.landmarks].T
+        all_px, points_px = points_px, points_px[self._errors.landmarks].T
         points_px[2] *= self._errors.depth_scale
         on_plane = to_image_plane(points_px, camera)
         if person is None:
@@ -105,7 +109,8 @@ class HeadFitter:
                 estimate, rest_mm + bias_mm, basis_mm, prior, observed, _INDEPENDENCE, steps
             )
         actions, fitted_shape = np.split(estimate.coefficients, [len(self._action_mm)])
-        lids = actions[self._lids]
+        mm_per_px = estimate.position_mm[2] / camera.fx_px
+        lids = 1 - np.linalg.norm(self._errors.lid_gaps @ all_px, axis=1) * mm_per_px
         person = person or Person(fitted_shape, np.minimum(lids, NARROWEST_OPEN_LIDS))
         blinks = (lids - person.open_lids - _LIDS_NOISE) / _LIDS_IN_A_BLINK
         actions[self._lids] = np.minimum(np.maximum(blinks, 0), 1)
@@ -113,7 +118,7 @@ class HeadFitter:
         return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
 
 
-def _joint_prior(lids: Ints, surface: Surface, usual_shape: Floats) -> Prior:
+def _joint_prior(surface: Surface, usual_shape: Floats) -> Prior:
     """Actions near rest, then shapes of the population that have the average size.
 
     One camera cannot tell a large head from a near one. Left free, the size would follow the
@@ -127,7 +132,6 @@ def _joint_prior(lids: Ints, surface: Surface, usual_shape: Floats) -> Prior:
     sigma = np.r_[np.full(actions, _ACTION_SIGMA), np.ones(len(shape_mm))]
     upper = np.r_[np.full(actions, MAX_ACTION), np.full(len(shape_mm), _MAX_SIGMAS)]
     lower = np.r_[np.zeros(actions), -upper[actions:]]
-    mean[lids], sigma[lids], lower[lids], upper[lids] = 0, _LIDS_SIGMA, -_MAX_SIGMAS, _MAX_SIGMAS
     precision = np.diag(sigma**-2)
     precision[actions:, actions:] += np.outer(growth, growth) / _SIZE_SIGMA**2
     return Prior(mean, precision, lower, upper)

@@ -52,6 +52,8 @@ class NetworkErrors:
 
     Without them, narrow eyes would be half a blink and high brows would be raised.
     """
+    lid_gaps: Floats
+    """(2, 468) weights that give the gap of the left and the right lids, over the usual in mm."""
     usual_shape: Floats
     """The shape that it reports for an average face."""
 

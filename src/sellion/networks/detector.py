@@ -41,21 +41,16 @@ class FaceDetector:
         self._short_range = cache(lambda: Network(short_range, square, (-1, 1)))
         self._full_range = lru_cache(12)(lambda size_px: Network(full_range, size_px, (-1, 1)))
 
-    def detect(self, picture: Picture, side_px: int) -> list[Detection]:
-        """Faces down to 12 px once the picture's longer side is shrunk to `side_px`, best first."""
-        longer_px = max(picture.width_px, picture.height_px)
-        shorter_share = min(picture.width_px, picture.height_px) / longer_px
+    def detect_far(self, picture: Picture, side_px: int) -> list[Detection]:
+        """Faces too small for `detect_near`, down to 12 px with the longer side at `side_px`."""
         found = self._detect_full_range(picture, side_px)
         while _LARGEST_FULL_RANGE_FACE_PX / side_px < _SHORT_RANGE_SMALLEST_SHARE:
             side_px //= 4
             found += self._detect_full_range(picture, side_px)
-        # A face too large for that search would leave no room for the ones it found.
-        if not found or _LARGEST_FULL_RANGE_FACE_PX / side_px < 0.65 * shorter_share:
-            found += self.detect_near(picture)
         return _without_repeats(found)
 
     def detect_near(self, picture: Picture) -> list[Detection]:
-        """Only the faces that take up a sixth of the picture or more."""
+        """Faces that take up a sixth of the picture or more, and most down to an eighth."""
         side_px = _SHORT_RANGE_SIDE_PX
         anchors_px = _anchors_px((side_px, side_px), ((8, 2), (16, 6)))
         return _detect(self._short_range(), anchors_px, picture, (side_px, side_px))

@@ -13,9 +13,13 @@ from sellion.imaging import Picture
 from sellion.networks import Crop, Detection, FaceDetector, Landmarker
 
 _MIN_PRESENCE = 0.5
-_MAX_MISFIT = 3.0
+_SURE_PRESENCE = 0.997
+_SURE_SCORE = 0.7
+_MAX_MISFIT = 5.0
 _SETTLED_CROP = 0.1
 _SAME_FACE_OVERLAP = 0.35
+_PORTRAIT_SHARE = 0.25
+_SMALL_SEARCH_PX = 140
 
 
 class Outline(NamedTuple):
@@ -37,6 +41,7 @@ class Sighting(NamedTuple):
     points_px: Floats
     fit: HeadFit
     outline: Outline
+    presence: float
     confidence: float
 
 
@@ -51,16 +56,23 @@ class FaceFinder:
     ) -> Iterator[Sighting]:
         """Faces other than those in `taken`, most prominent first, each fitted when asked for."""
         searched = picture if region is None else picture.crop(region)
-        detections = self._detector.detect(searched, side_px)
-        detections.sort(key=lambda d: -d.score * prominence(d.box, searched.box))
-        taken = list(taken)
-        for detection in detections:
-            if any(is_same_face(detection.box, box) for box in taken):
-                continue
-            sighting = self._confirm(picture, camera, detection)
-            if sighting and not any(is_same_face(sighting.outline.box, box) for box in taken):
-                taken.append(sighting.outline.box)
-                yield sighting
+        taken, longer_px = list(taken), max(searched.width_px, searched.height_px)
+
+        def confirmed(detections: list[Detection]) -> Iterator[Sighting]:
+            for detection in sorted(detections, key=lambda d: -prominence(d.box, searched.box)):
+                if any(is_same_face(detection.box, box) for box in taken):
+                    continue
+                sighting = self._confirm(picture, camera, detection)
+                if sighting and not any(is_same_face(sighting.outline.box, box) for box in taken):
+                    taken.append(sighting.outline.box)
+                    yield sighting
+
+        # Near faces come first, so a search for a few faces may never pay for the far ones.
+        yield from confirmed(self._detector.detect_near(searched))
+        is_portrait = taken and all(box.h > _PORTRAIT_SHARE * longer_px for box in taken)
+        # In a small portrait the near search has already reached down to 60 px or less.
+        if not is_portrait or side_px > _SMALL_SEARCH_PX:
+            yield from confirmed(self._detector.detect_far(searched, max(side_px, 192)))
 
     def look(
         self, picture: Picture, camera: Camera, crop: Crop, person: Person | None, passes: int
@@ -78,8 +90,8 @@ class FaceFinder:
             outline = self.outline(
                 fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera
             )
-            confidence = landmarks.presence / (1 + (misfit / 2) ** 4)
-            sighting = Sighting(landmarks.points_px, fit, outline, confidence)
+            confidence = landmarks.presence / (1 + (misfit / 3.2) ** 4)
+            sighting = Sighting(landmarks.points_px, fit, outline, landmarks.presence, confidence)
             used, crop = crop, outline.crop
             if used.distance_to(crop) < _SETTLED_CROP:
                 break
@@ -91,7 +103,11 @@ class FaceFinder:
         return Outline(points_px, Box.around(points_px), estimate)
 
     def _confirm(self, picture: Picture, camera: Camera, detection: Detection) -> Sighting | None:
-        return self.look(picture, camera, Crop.around_detection(detection), None, passes=3)
+        """A face needs one of the two networks to be sure of it; each is fooled by other things."""
+        sighting = self.look(picture, camera, Crop.around_detection(detection), None, passes=3)
+        if sighting and (detection.score > _SURE_SCORE or sighting.presence > _SURE_PRESENCE):
+            return sighting
+        return None
 
 
 def prominence(face: Box, picture: Box) -> float:

@@ -1,6 +1,7 @@
 """Every face in a stream of frames."""
 
 import math
+import os
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ class Tracker:
         every_frame: run the landmark network on every frame, not only on key frames.
         models: a folder with the three networks, in place of the packed ones.
         bgr: arrays are in OpenCV's channel order.
+        head_model: one made by `sellion build`, or its file, in place of the shipped one.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class Tracker:
         every_frame: bool = False,
         models: Path | None = None,
         bgr: bool = False,
+        head_model: HeadModel | str | os.PathLike[str] | None = None,
     ) -> None:
         if max_faces is not None and max_faces < 1:
             raise InputError(f"the most faces to follow must be 1 or more, not {max_faces}")
@@ -66,9 +69,10 @@ class Tracker:
         self._max_faces = max_faces
         self._region = None if region is None else Box(*region)
         self._every_frame, self._bgr = every_frame, bgr
-        self._model = HeadModel.default()
-        self._finder = FaceFinder(HeadFitter(self._model), models)
-        self._sampler = FaceSampler(self._model, _TRACKING_GRID_PX)
+        if not isinstance(head_model, HeadModel):
+            head_model = HeadModel.default() if head_model is None else HeadModel.load(head_model)
+        self._finder = FaceFinder(HeadFitter(head_model), models)
+        self._sampler = FaceSampler(head_model, _TRACKING_GRID_PX)
         self.reset()
 
     def reset(self) -> None:
@@ -78,9 +82,9 @@ class Tracker:
         self._cuts = CutDetector()
         self._start_afresh()
 
-    def analyze(self, image: NDArray[Any] | Picture) -> Frame:
+    def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
-        view = self._view(image, 0.0)
+        view = self._view(image, camera or self._camera, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
         faces = (
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
@@ -98,7 +102,7 @@ class Tracker:
             time_s = self._last[0] + _ASSUMED_FRAME_S if self._last else 0.0
         if not math.isfinite(time_s):
             raise InputError(f"a frame's time must be a finite number of seconds, not {time_s}")
-        view = self._view(image, float(time_s))
+        view = self._view(image, self._camera, float(time_s))
         last_s, last_camera = self._last or (view.time_s, view.camera)
         self._last = view.time_s, view.camera
         is_continuous = 0 <= view.time_s - last_s <= MAX_GAP_S and view.camera == last_camera
@@ -115,12 +119,12 @@ class Tracker:
         self._lost: list[Track] = []
         self._searched_s = -math.inf
 
-    def _view(self, image: NDArray[Any] | Picture, time_s: float) -> View:
+    def _view(self, image: NDArray[Any] | Picture, camera: Camera | Lens, time_s: float) -> View:
         picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
         if self._region and not self._region.intersection(picture.box).area_px:
             size = f"{picture.width_px}x{picture.height_px}"
             raise InputError(f"the region {tuple(self._region)} lies outside the {size} picture")
-        return View(picture, self._camera.for_size(picture.width_px, picture.height_px), time_s)
+        return View(picture, camera.for_size(picture.width_px, picture.height_px), time_s)
 
     def _advance(self, view: View) -> None:
         self._lost = [t for t in self._lost if view.time_s - t.seen_s <= _KEEP_LOST_S]
