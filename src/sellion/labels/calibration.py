@@ -6,30 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
-from sellion.geometry.arrays import Floats, Ints
-from sellion.head import landmark_map
+from sellion.geometry.arrays import Floats
 
 SHIPPED_PATH = Path(__file__).parent / "data" / "calibration.npz"
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    landmarks: Ints
-    """N of the landmark network's 468."""
-    traits_per_mm: Floats
-    """(2, N, 3): the two weighted sums of those points that a photo shows most reliably.
+    """All of it is about the landmark network's 468 points, so it holds for any head model."""
 
-    They are blind to a head's place and size, and are in units of the fit's own error. Being
-    about points and not about a model's directions, they hold for any head model.
-    """
+    face_mm: Floats
+    """(468, 3): the network's average face, centred."""
+    traits_per_mm: Floats
+    """(2, 468 * 3): the two traits, in units of their usual error, of an aligned face."""
+    traits_per_view: Floats
+    """(2, view terms): takes out what a turn of the head adds to them."""
+    traits_from_mesh: Floats
+    """(2, 3), affine: from a mesh's traits to those that the network would report for it."""
+    log_variance_per_cue: Floats
+    """Predicts a reading's error."""
     distance_law: Floats
     """The scale and the degrees of freedom of the distance between one person's labels."""
-
-    def traits_of(self, vertices_mm: Floats) -> Floats:
-        """(..., 2) for (..., V, 3) heads or displacements."""
-        points_mm = landmark_map("mediapipe468").interpolate(vertices_mm)[..., self.landmarks, :]
-        traits: Floats = np.einsum("...nc,tnc->...t", points_mm, self.traits_per_mm)
-        return traits
+    smile_per_action: Floats
+    """The log odds of a smile: a weight for each of `ACTION_NAMES`, then a constant."""
 
     @staticmethod
     @cache

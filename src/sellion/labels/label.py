@@ -7,7 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sellion.errors import InputError
+from sellion.geometry.arrays import Floats
 from sellion.labels.calibration import Calibration
+from sellion.labels.traits import pooled_variance
+
+_PERSON_SHARE = 0.3  # photos given together are often of one sitting, and err alike
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,19 @@ class Label:
 
         About 1 for two photos of one person; `distance_for_hit_rate` gives a threshold.
         """
-        return self.cells_to(other) / math.hypot(self.radius, other.radius)
+        _check_same_model([self, other])
+        return float(distances(self.as_array(), other.as_array()))
+
+    def as_array(self) -> Floats:
+        """Row, column and radius."""
+        return np.array([self.row, self.col, self.radius])
+
+
+def distances(a: Floats, b: Floats) -> Floats:
+    """`Label.distance_to` for (..., 3) arrays of row, column and radius, all of one model."""
+    rows, cols = a[..., 0] - b[..., 0], a[..., 1] - b[..., 1]
+    apart: Floats = np.sqrt((rows**2 + cols**2) / (a[..., 2] ** 2 + b[..., 2] ** 2))
+    return apart
 
 
 def merge(labels: Sequence[Label]) -> Label:
@@ -53,17 +69,9 @@ def merge(labels: Sequence[Label]) -> Label:
     _check_same_model(labels)
     weights = np.array([label.radius**-2 for label in labels])
     row, col = np.average([label.position for label in labels], axis=0, weights=weights).tolist()
-    variance = pooled_variance(float(weights.sum()), len(labels))
+    variance = pooled_variance(float(weights.sum()), len(labels), _PERSON_SHARE)
     radius = min(math.sqrt(variance), *(label.radius for label in labels))
     return Label((row, col), radius, labels[0].model_id)
-
-
-def pooled_variance(precision: float, count: float, shared: float = 0.3) -> float:
-    """The variance of a weighted mean of `count` looks whose precisions sum to `precision`.
-
-    A part of each look's variance, `shared`, is the same error in all, and never averages out.
-    """
-    return (1 + shared * (count - 1)) / precision
 
 
 def distance_for_hit_rate(hit_rate: float) -> float:

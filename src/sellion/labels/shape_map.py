@@ -13,15 +13,15 @@ from sellion.errors import InputError
 from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel, LandmarkMap
 from sellion.labels import som
-from sellion.labels.calibration import Calibration
 from sellion.labels.label import Label
+from sellion.labels.traits import traits_of_heads
 
 DEFAULT_SIZE = 15
 MAX_SIZE = 50
 
 _HEADS = 20_000
 _ROUNDING_VARIANCE = 2 / 12  # of a position that is known only by its cell
-_PARTS = ("traits_per_shape", "nodes", "cell_means", "cell_covariances")
+_PARTS = ("mean_traits", "traits_per_shape", "nodes", "cell_means", "cell_covariances")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +29,12 @@ class ShapeMap:
     """A square of cells over a model's population, with similar heads in neighbouring cells.
 
     Heads are compared by two traits: the directions of shape that differ most between people,
-    relative to the fit's own error. The traits are 0 for the model's mean head.
+    relative to the error of measuring them.
     """
 
     model: HeadModel
+    mean_traits: Floats
+    """(2,): those of the mean head."""
     traits_per_shape: Floats
     """(2, K)"""
     nodes: Floats
@@ -43,8 +45,8 @@ class ShapeMap:
     """(size, size, 2, 2): how their traits vary."""
 
     def __post_init__(self) -> None:
-        size = max(self.nodes.shape[:1] + (2,))
-        shapes = (2, len(self.model.shape_mm)), *[(size, size, 2)] * 2, (size, size, 2, 2)
+        size = max((*self.nodes.shape[:1], 2))
+        shapes = (2,), (2, len(self.model.shape_mm)), *[(size, size, 2)] * 2, (size, size, 2, 2)
         for array, shape in zip(self.parts.values(), shapes, strict=True):
             if array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
                 raise InputError("the head model's shape map is damaged")
@@ -61,17 +63,20 @@ class ShapeMap:
     def train(cls, model: HeadModel, size: int = DEFAULT_SIZE, seed: int = 0) -> "ShapeMap":
         """Organise heads that are drawn from the model."""
         check_size(size)
-        per_shape = Calibration.shipped().traits_of(model.shape_mm).T.astype(float)
+        mean = traits_of_heads(model.mean_mm[None])[0]
+        ahead, behind = (traits_of_heads(model.mean_mm + s * model.shape_mm) for s in (1, -1))
+        per_shape = (ahead - behind).T / 2
         count = max(_HEADS, 40 * size**2)
         traits = np.random.default_rng(seed).standard_normal((count, per_shape.shape[1]))
-        traits = traits @ per_shape.T
+        traits = mean + traits @ per_shape.T
         nodes = som.train(traits, size)
         cells = som.nearest(nodes, traits)
         # A node counts as one of its cell's heads, so that no cell is empty.
         members = [np.vstack([traits[cells == i], n]) for i, n in enumerate(nodes.reshape(-1, 2))]
         means = np.reshape([heads.mean(axis=0) for heads in members], nodes.shape)
         spreads = np.reshape([np.cov(heads.T, bias=True) for heads in members], (*nodes.shape, 2))
-        return cls(model, *(a.astype(np.float32) for a in (per_shape, nodes, means, spreads)))
+        arrays = mean, per_shape, nodes, means, spreads
+        return cls(model, *(array.astype(np.float32) for array in arrays))
 
     @property
     def size(self) -> int:
@@ -91,7 +96,8 @@ class ShapeMap:
     @cached_property
     def centroids(self) -> Floats:
         """(size, size, K): each cell's mean head, as a shape for `HeadModel.vertices_mm`."""
-        centroids: Floats = self.cell_means @ np.linalg.pinv(self.traits_per_shape).T
+        per_trait = np.linalg.pinv(self.traits_per_shape)
+        centroids: Floats = (self.cell_means - self.mean_traits) @ per_trait.T
         return centroids
 
     def landmark_covariances_mm2(self, places: LandmarkMap) -> Floats:
@@ -110,7 +116,8 @@ class ShapeMap:
         Directions past the end of `shape` are unknown, and count toward the radius.
         """
         known, unknown = np.split(self.traits_per_shape, [len(shape)], axis=1)
-        return self.place(known @ shape, known @ covariance @ known.T + unknown @ unknown.T)
+        error = known @ covariance @ known.T + unknown @ unknown.T
+        return self.place(self.mean_traits + known @ shape, error)
 
     def place(self, traits: Floats, covariance: Floats) -> Label:
         """The label of two traits whose error has this (2, 2) covariance."""

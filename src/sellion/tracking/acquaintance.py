@@ -7,6 +7,8 @@ import numpy as np
 from sellion.fitting import HeadFitter, Person
 from sellion.fitting.head_fit import NARROWEST_OPEN_LIDS
 from sellion.fitting.surface import SHAPE_DIRECTIONS
+from sellion.labels import Label, ShapeMap, smile_probability
+from sellion.labels.traits import Evidence, Reading
 from sellion.tracking.finder import Outline, Sighting
 from sellion.tracking.follower import View
 from sellion.tracking.result import Face
@@ -25,6 +27,8 @@ class Acquaintance:
         self.person = first.fit.person
         self._shape_fits = 1
         self._shape_s = self._lids_s = view.time_s
+        self._evidence = Evidence()
+        self._label = self._label_after(view, first)
 
     def learn(self, view: View, sighting: Sighting) -> None:
         shape, open_lids = self.person
@@ -33,6 +37,7 @@ class Acquaintance:
             seen = self._fitter.fit(sighting.points_px, view.camera).person.shape
             self._shape_fits, self._shape_s = self._shape_fits + 1, view.time_s
             shape = shape + (seen - shape) / min(self._shape_fits, _SHAPE_MEMORY)
+        self._label = self._label_after(view, sighting)
         change = np.minimum(sighting.fit.lids, 1.5 * NARROWEST_OPEN_LIDS) - open_lids
         elapsed_s, self._lids_s = view.time_s - self._lids_s, view.time_s
         opening, narrowing = (
@@ -52,5 +57,12 @@ class Acquaintance:
             shape=self.person.shape[:SHAPE_DIRECTIONS].copy(),
             camera=view.camera,
             picture=view.picture.crop(outline.box.grown(_CROP_MARGIN * outline.box.h)),
-            _model=model,
+            head_model=model,
+            label=self._label,
         )
+
+    def _label_after(self, view: View, sighting: Sighting) -> Label:
+        smile = smile_probability(sighting.fit.estimate.coefficients.tolist())
+        reading = Reading.of(sighting.points_px, sighting.fit.misfit, smile)
+        traits, variance = self._evidence.add(reading, view.time_s)
+        return ShapeMap.of(self._fitter.model).place(traits, variance * np.eye(2))

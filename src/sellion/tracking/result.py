@@ -10,6 +10,7 @@ from sellion.geometry import Box, Camera, HeadPose
 from sellion.geometry.arrays import Floats, Ints
 from sellion.head import HeadModel, landmark_map
 from sellion.imaging import Picture
+from sellion.labels import Expression, Label, smile_probability
 
 
 class Mesh(NamedTuple):
@@ -39,21 +40,34 @@ class Face:
     camera: Camera = field(repr=False)
     picture: Picture = field(repr=False)
     """The face's own copy of its part of the frame, in the frame's coordinates."""
-    _model: HeadModel = field(repr=False)
+    head_model: HeadModel = field(repr=False)
+    label: Label
+    """Which kind of head shape this is. It grows surer along a track."""
     name: str | None = None
     """With a gallery, who this is; None for a stranger."""
     match_score: float | None = None
 
+    @property
+    def smile_probability(self) -> float:
+        """NaN where the mouth was not measured."""
+        return smile_probability(self.actions.values())
+
+    @property
+    def expression(self) -> Expression | None:
+        """Neutral or happy; None where the mouth was not measured."""
+        chance = self.smile_probability
+        return "happy" if chance > 0.5 else "neutral" if chance <= 0.5 else None
+
     def mesh(self, posed: bool = True) -> Mesh:
         """The whole head with its expression, in the camera frame or else in the head frame."""
-        vertices_mm = self._model.vertices_mm(self.shape, list(self.actions.values()))
+        vertices_mm = self.head_model.vertices_mm(self.shape, list(self.actions.values()))
         if posed:
             vertices_mm = self.pose.to_camera_mm(vertices_mm)
-        return Mesh(vertices_mm, self._model.triangles)
+        return Mesh(vertices_mm, self.head_model.triangles)
 
     def landmarks_mm(self, scheme: str = "ibug68") -> Floats:
         """(N, 3) points of the fitted head in the camera frame, hidden ones included."""
-        surface = _landmark_surface(self._model, scheme)
+        surface = _landmark_surface(self.head_model, scheme)
         return self.pose.to_camera_mm(surface.points_mm(self.shape, list(self.actions.values())).T)
 
     def landmarks_px(self, scheme: str = "ibug68") -> Floats:
@@ -65,7 +79,7 @@ class Face:
     ) -> RectifiedFace:
         """The face from the front and at rest, as a square or at a (width, height)."""
         width, height = size_px if isinstance(size_px, tuple | list) else (size_px, size_px)
-        grid = FaceGrid.of(self._model, (int(width), int(height)))
+        grid = FaceGrid.of(self.head_model, (int(width), int(height)))
         return rectify(self.picture, self.camera, self.pose, *self.mesh(posed=False), grid, colour)
 
 
