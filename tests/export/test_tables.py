@@ -14,6 +14,7 @@ from sellion.export import RowLayout, open_table
 from sellion.head import ACTION_NAMES
 
 PLAIN = RowLayout()
+TEXT_COLUMNS = ("source", "expression", "name")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,7 @@ def rows_of(frames, table_format="csv", layout=PLAIN):
         return [json.loads(line) for line in lines]
     return [
         {
-            name: cell if name == "source" else json.loads(cell or "null")
+            name: (cell or None) if name in TEXT_COLUMNS else json.loads(cell or "null")
             for name, cell in row.items()
         }
         for row in csv.DictReader(lines)
@@ -45,7 +46,10 @@ def test_a_row_holds_the_face(frame):
     [row], [face] = rows_of([frame]), frame.faces
     names = "source frame time_s face_id found confidence box_x box_y box_w box_h yaw_deg pitch_deg"
     names += " roll_deg qx qy qz qw x_mm y_mm z_mm"
-    assert list(row) == [*names.split(), *ACTION_NAMES]
+    label_names = ["label_row", "label_col", "label_radius", "expression"]
+    assert list(row) == [*names.split(), *ACTION_NAMES, *label_names]
+    label = face.label
+    assert list(row.values())[-4:] == [label.row, label.col, round(label.radius, 2), "happy"]
     assert list(row.values())[:5] == ["a.jpg", 0, 0, 0, 1]
     assert row["box_h"] == round(face.box.h, 1)
     assert row["pitch_deg"] == round(face.pose.pitch_deg, 3)
@@ -65,6 +69,19 @@ def test_the_formats_agree(frame, table_format):
     frames = [frame, replace(frame, faces=()), replace(frame, faces=frame.faces * 2, time_s=1 / 3)]
     layout = RowLayout(landmarks="five")
     assert rows_of(frames, table_format, layout) == rows_of(frames, "csv", layout)
+
+
+@pytest.mark.parametrize("table_format", ["csv", "jsonl", "parquet"])
+def test_a_stranger_has_no_name_and_names_stay_text(frame, table_format):
+    people = [('Zoë "Z", 李 %s', 0.91234), (None, 0.2), (None, None), ("=1+1", 1)]
+    faces = tuple(replace(frame.faces[0], name=n, match_score=score) for n, score in people)
+    rows = rows_of([replace(frame, faces=faces)], table_format, RowLayout(names=True))
+    assert [list(row.values())[-2:] for row in rows] == [
+        ['Zoë "Z", 李 %s', 0.9123],
+        [None, 0.2],
+        [None, None],
+        ["'=1+1" if table_format == "csv" else "=1+1", 1],
+    ]
 
 
 def test_parquet_keeps_every_row_across_groups(frame):

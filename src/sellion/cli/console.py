@@ -54,8 +54,12 @@ class Console:
     def on_error(self, error: InputError | str) -> None:
         self._print(f"sellion: {error}")
 
-    def on_frame(self, source: str, share_done: float) -> None:
+    def defer_signals(self) -> None:
+        """From now on Ctrl-C sets `wants_stop`, and only a second one ends the process."""
         self._has_output = True
+
+    def on_frame(self, source: str, share_done: float) -> None:
+        self.defer_signals()
         if (now_s := time.monotonic()) < self._redraw_at_s:
             return
         self._redraw_at_s = now_s + _REDRAW_EVERY_S

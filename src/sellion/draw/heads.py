@@ -1,9 +1,13 @@
-"""Each head as a wireframe, with its axes and its id."""
+"""Each head as a wireframe, with its axes, its id or name, and its soft label."""
+
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from sellion.draw import wireframe
+from sellion.draw.blur import blur_head
+from sellion.geometry import Box
 from sellion.geometry.arrays import Floats, Pixels
 from sellion.imaging import Picture
 from sellion.tracking import Face, Frame
@@ -24,11 +28,15 @@ _AXES_MM = np.array([[0.0, 0, 0], [45, 0, 0], [0, 45, 0], [0, 0, -90]])
 _AXIS_COLOURS = ((255, 70, 70), (60, 220, 90), (60, 130, 255))
 _SUBPIXEL_BITS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
+_DARK = (20, 20, 30)
+_SMALLEST_CAPTIONED_PX = 70
 
 
-def draw_frame(picture: Picture, frame: Frame) -> Pixels:
-    """A new RGB array of `picture` with the faces of `frame` drawn on it."""
+def draw_frame(picture: Picture, frame: Frame, hidden: Iterable[Box] = ()) -> Pixels:
+    """A new RGB array of `picture`, with the faces in `hidden` blurred and those of `frame` drawn."""
     rgb = picture.to_rgb()
+    for box in hidden:
+        blur_head(rgb, box)
     for face in sorted(frame.faces, key=lambda face: -face.pose.position_mm[2]):
         colour = _ID_COLOURS[face.id % len(_ID_COLOURS)]
         size_px = max(face.box.w, face.box.h)
@@ -41,7 +49,7 @@ def draw_frame(picture: Picture, frame: Frame) -> Pixels:
         origin, *tips = face.camera.project_px(face.pose.to_camera_mm(_AXES_MM))
         for tip, axis_colour in zip(tips, _AXIS_COLOURS, strict=True):
             _lines(rgb, np.array([[origin, tip]]), axis_colour, round(size_px / 120))
-        _label(rgb, face, colour, size_px)
+        _tags(rgb, face, colour, size_px)
     return rgb
 
 
@@ -75,13 +83,28 @@ def _faint_lines(
         cv2.addWeighted(drawn, opacity, part, 1 - opacity, 0, part)
 
 
-def _label(rgb: Pixels, face: Face, colour: Colour, size_px: float) -> None:
-    text, height_px = str(face.id), max(round(size_px / 12), 9)
+def _tags(rgb: Pixels, face: Face, colour: Colour, size_px: float) -> None:
+    """Who it is above the head; where there is room, its cell and expression below."""
+    x_px, height_px = face.box.centre_px[0], max(round(size_px / 12), 9)
+    who = str(face.id) if face.name is None else face.name
+    _tag(rgb, who, (x_px, face.box.y - 0.7 * height_px), height_px, _DARK, colour)
+    if size_px >= _SMALLEST_CAPTIONED_PX:
+        caption = f"({face.label.row}, {face.label.col}) {face.expression or ''}".strip()
+        height_px = max(round(size_px / 17), 9)
+        _tag(
+            rgb, caption, (x_px, face.box.y + face.box.h + 2 * height_px), height_px, colour, _DARK
+        )
+
+
+def _tag(
+    rgb: Pixels, text: str, at_px: tuple[float, float], height_px: int, ink: Colour, paper: Colour
+) -> None:
+    """Text whose baseline has its middle at `at_px`, moved as far as it takes to be in view."""
     weight, pad = max(height_px // 10, 1), height_px // 3
     scale = cv2.getFontScaleFromHeight(_FONT, height_px, weight)
     (width_px, height_px), _ = cv2.getTextSize(text, _FONT, scale, weight)
-    left = max(round(face.box.centre_px[0] - width_px / 2), pad)
-    base = max(round(face.box.y) - 2 * pad, height_px + pad)
+    left = max(min(round(at_px[0] - width_px / 2), rgb.shape[1] - width_px - pad), pad)
+    base = max(min(round(at_px[1]), rgb.shape[0] - pad - 1), height_px + pad)
     corners = (left - pad, base - height_px - pad), (left + width_px + pad, base + pad)
-    cv2.rectangle(rgb, *corners, colour, cv2.FILLED)
-    cv2.putText(rgb, text, (left, base), _FONT, scale, (20, 20, 30), weight, cv2.LINE_AA)
+    cv2.rectangle(rgb, *corners, paper, cv2.FILLED)
+    cv2.putText(rgb, text, (left, base), _FONT, scale, ink, weight, cv2.LINE_AA)

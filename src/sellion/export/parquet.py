@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sellion.export.rows import TIME_DECIMALS, RowLayout, as_unicode
+from sellion.export.rows import TIME_DECIMALS, Column, RowLayout, Value, as_unicode
 from sellion.tracking import Frame
 
 # Larger groups take more memory to write; smaller ones more to index until the file is closed.
@@ -25,19 +25,26 @@ class ParquetTable:
                 ("time_s", pa.float64()),
                 ("face_id", pa.int64()),
                 ("found", pa.int64()),
-                *[(column.name, pa.float64()) for column in self._columns],
+                *[(column.name, _arrow_type(column)) for column in self._columns],
             ]
         )
         self._writer = pq.ParquetWriter(
-            file, self._schema, compression="zstd", use_dictionary=["source"]
+            file, self._schema, compression="zstd", use_dictionary=["source", "expression", "name"]
         )
         self._starts: list[tuple[str, int, float, int | None, int]] = []
         self._values = np.empty((_ROWS_PER_GROUP, len(self._columns)))
+        self._texts: dict[int, list[Value]] = {
+            i: [] for i, column in enumerate(self._columns) if column.decimals is None
+        }
 
     def write(self, frame: Frame) -> None:
         start = as_unicode(frame.source), frame.index, round(frame.time_s, TIME_DECIMALS)
         for face in frame.faces or (None,):
-            self._values[len(self._starts)] = np.nan if face is None else self._measure(face)
+            values = self._measure(face) if face else [None for _ in self._columns]
+            for i, texts in self._texts.items():
+                texts.append(values[i])
+                values[i] = None
+            self._values[len(self._starts)] = values  # None becomes NaN
             self._starts.append((*start, None, 0) if face is None else (*start, face.id, 1))
             if len(self._starts) == len(self._values):
                 self._write_group()
@@ -50,6 +57,15 @@ class ParquetTable:
     def _write_group(self) -> None:
         starts, self._starts = self._starts, []
         arrays = [list(cells) for cells in zip(*starts, strict=True)]
-        for column, values in zip(self._columns, self._values[: len(starts)].T, strict=True):
-            arrays.append(pa.array(values.round(column.decimals), mask=np.isnan(values)))
+        for i, (column, values) in enumerate(zip(self._columns, self._values.T, strict=True)):
+            if column.decimals is None:
+                arrays.append(self._texts[i])
+                self._texts[i] = []
+            else:
+                rounded = values[: len(starts)].round(column.decimals)
+                arrays.append(pa.array(rounded, _arrow_type(column), np.isnan(rounded)))
         self._writer.write_table(pa.table(arrays, self._schema))
+
+
+def _arrow_type(column: Column) -> pa.DataType:
+    return {None: pa.string(), 0: pa.int64()}.get(column.decimals, pa.float64())

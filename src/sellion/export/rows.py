@@ -1,5 +1,6 @@
 """The columns of a table, and the values that a face gives them. See docs/output.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,12 +8,18 @@ from sellion.geometry import AngleOrder
 from sellion.head import ACTION_NAMES, landmark_map
 from sellion.tracking import Face
 
-TIME_DECIMALS = 6
+TIME_DECIMALS, SCORE_DECIMALS = 6, 4
+
+
+Value = float | str | None
 
 
 class Column(NamedTuple):
     name: str
-    decimals: int
+    decimals: int | None
+    """0 for whole numbers, and None for text."""
+    is_optional: bool = False
+    """Whether a face that was found may leave it empty."""
 
 
 @dataclass(frozen=True)
@@ -21,32 +28,45 @@ class RowLayout:
 
     angles: AngleOrder = "pitch-first"
     landmarks: str | None = None
+    names: bool = False
+    """Whether there is a gallery."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
         points = landmark_map(self.landmarks).names if self.landmarks else ()
-        groups = (
+        groups: tuple[tuple[Sequence[str], int | None], ...] = (
             (["confidence"], 3),
             (["box_x", "box_y", "box_w", "box_h"], 1),
             (["yaw_deg", "pitch_deg", "roll_deg"], 3),
             (["qx", "qy", "qz", "qw"], 6),
             (["x_mm", "y_mm", "z_mm"], 2),
             (ACTION_NAMES, 3),
+            (["label_row", "label_col"], 0),
+            (["label_radius"], 2),
+            (["expression"], None),
+            (["name"] * self.names, None),
+            (["match_score"] * self.names, SCORE_DECIMALS),
             ([f"lm_{point}_{axis}" for point in points for axis in "xy"], 2),
         )
-        return tuple(Column(name, decimals) for names, decimals in groups for name in names)
+        return tuple(
+            Column(name, decimals, name in ("expression", "name", "match_score"))
+            for names, decimals in groups
+            for name in names
+        )
 
-    def measure(self, face: Face) -> tuple[float, ...]:
-        pose = face.pose
-        return (
+    def measure(self, face: Face) -> list[Value]:
+        pose, label = face.pose, face.label
+        return [
             face.confidence,
             *face.box,
             *pose.as_angles(self.angles),
             *pose.quaternion_xyzw,
             *pose.position_mm,
             *face.actions.values(),
+            *(label.row, label.col, label.radius, face.expression),
+            *((face.name, face.match_score) if self.names else ()),
             *(face.landmarks_px(self.landmarks).ravel().tolist() if self.landmarks else ()),
-        )
+        ]
 
 
 def as_unicode(source: str) -> str:

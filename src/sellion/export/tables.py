@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
-from sellion.export.rows import TIME_DECIMALS, RowLayout, as_unicode
-from sellion.tracking import Frame
+from sellion.export.rows import TIME_DECIMALS, RowLayout, Value, as_unicode
+from sellion.tracking import Face, Frame
 
 _FLUSH_EVERY_S = 0.1
 
@@ -27,21 +27,27 @@ def open_table(file: BinaryIO, table_format: str, layout: RowLayout) -> Table:
         from sellion.export.parquet import ParquetTable
 
         return ParquetTable(file, layout)
+    is_csv = table_format == "csv"
+    null = "" if is_csv else "null"
     names = ["source", "frame", "time_s", "face_id", "found"]
     found = ["%s", "%d", f"%.{TIME_DECIMALS}f", "%d", "1"]
-    for name, decimals in layout.columns:
+    as_text: dict[int, Callable[[Any], str]] = {}
+    for i, (name, decimals, is_optional) in enumerate(layout.columns):
+        if decimals is None:
+            as_text[i] = lru_cache(64)(_or_null(csv_text if is_csv else json.dumps, null))
+        elif is_optional:
+            as_text[i] = _or_null(f"{{:.{decimals}f}}".format, null)
         names.append(name)
-        found.append(f"%.{decimals}f")
-    null = "" if table_format == "csv" else "null"
+        found.append("%s" if i in as_text else f"%.{decimals}f")
     empty = [*found[:3], null, "0"] + [null] * (len(found) - 5)
-    if table_format == "csv":
+    if is_csv:
         file.write(f"{','.join(names)}\n".encode())
-        return _TextTable(file, layout, ",".join(found), ",".join(empty), _csv_cell)
+        return _TextTable(file, layout, ",".join(found), ",".join(empty), csv_path, as_text)
 
     def as_object(cells: list[str]) -> str:
         return "{" + ",".join(f'"{n}":{cell}' for n, cell in zip(names, cells, strict=True)) + "}"
 
-    return _TextTable(file, layout, as_object(found), as_object(empty), _json_string)
+    return _TextTable(file, layout, as_object(found), as_object(empty), _json_path, as_text)
 
 
 class _TextTable:
@@ -53,16 +59,17 @@ class _TextTable:
         layout: RowLayout,
         found: str,
         empty: str,
-        quote: Callable[[str], str],
+        quote_source: Callable[[str], str],
+        as_text: dict[int, Callable[[Any], str]],
     ) -> None:
-        self._file, self._measure = file, layout.measure
+        self._file, self._measure, self._as_text = file, layout.measure, as_text
         self._found, self._empty = found + "\n", empty + "\n"
-        self._quote = lru_cache(1)(quote)
+        self._quote_source = lru_cache(1)(quote_source)
         self._flush_at_s = 0.0
 
     def write(self, frame: Frame) -> None:
-        start = self._quote(frame.source), frame.index, frame.time_s
-        rows = [self._found % (*start, face.id, *self._measure(face)) for face in frame.faces]
+        start = self._quote_source(frame.source), frame.index, frame.time_s
+        rows = [self._found % (*start, face.id, *self._cells(face)) for face in frame.faces]
         self._file.write(("".join(rows) or self._empty % start).encode())
         if (now_s := time.monotonic()) >= self._flush_at_s:
             self._flush_at_s = now_s + _FLUSH_EVERY_S
@@ -71,14 +78,29 @@ class _TextTable:
     def close(self) -> None:
         self._file.flush()
 
+    def _cells(self, face: Face) -> list[Value]:
+        values = self._measure(face)
+        for i, as_text in self._as_text.items():
+            values[i] = as_text(values[i])
+        return values
 
-def _csv_cell(source: str) -> str:
-    cell = as_unicode(source)
-    if re.match(r"[=+\-@\s]", cell):
-        cell = f"./{cell}"  # the same file, but no formula to a spreadsheet
+
+def csv_path(path: str) -> str:
+    """A CSV cell that names the same file, but is no formula to a spreadsheet."""
+    return csv_text(as_unicode(path), "./")
+
+
+def csv_text(text: str, disarm: str = "'") -> str:
+    """A CSV cell. Text that a spreadsheet would take for a formula starts with `disarm`."""
+    if re.match(r"[=+\-@\s]", text):
+        text = disarm + text
     # A spreadsheet may also split at a semicolon or a tab.
-    return '"' + cell.replace('"', '""') + '"' if re.search(r'[,;"\t\r\n]', cell) else cell
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"\t\r\n]', text) else text
 
 
-def _json_string(source: str) -> str:
-    return json.dumps(as_unicode(source))
+def _json_path(path: str) -> str:
+    return json.dumps(as_unicode(path))
+
+
+def _or_null(as_text: Callable[[Any], str], null: str) -> Callable[[Any], str]:
+    return lambda value: null if value is None else as_text(value)

@@ -1,8 +1,18 @@
 """Whole jobs, from files to results or to other files."""
 
 from sellion.jobs.api import analyze, track
+from sellion.jobs.gallery import Gallery
 from sellion.jobs.outputs import Outputs
 from sellion.jobs.summary import Summary
 from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
 
-__all__ = ["Outputs", "Summary", "TrackJob", "TrackOptions", "Watcher", "analyze", "track"]
+__all__ = [
+    "Gallery",
+    "Outputs",
+    "Summary",
+    "TrackJob",
+    "TrackOptions",
+    "Watcher",
+    "analyze",
+    "track",
+]

@@ -9,8 +9,11 @@ from pathlib import Path
 from sellion.errors import InputError
 from sellion.geometry import Camera, Lens
 from sellion.geometry.arrays import Pixels
+from sellion.head import HeadModel
+from sellion.identity.decisions import DEFAULT_FAR
 from sellion.imaging import Picture
 from sellion.jobs.frames import OnError, list_inputs, tracked_frames
+from sellion.jobs.gallery import Gallery
 from sellion.media import Video, open_media
 from sellion.tracking import Face, Frame, Tracker
 
@@ -27,6 +30,9 @@ def track(
     region: Region | None = None,
     every_frame: bool = False,
     models: Path | None = None,
+    head_model: HeadModel | Source | None = None,
+    gallery: Gallery | None = None,
+    far: float = DEFAULT_FAR,
     on_error: OnError | None = None,
 ) -> Iterator[Frame]:
     """Yield a `Frame` for each photo and each video frame in one or more files and folders.
@@ -38,7 +44,14 @@ def track(
     sources = [source] if isinstance(source, str | os.PathLike) else source
     inputs = [_as_path(one) for one in sources]
     tracker = Tracker(
-        camera, max_faces=max_faces, region=region, every_frame=every_frame, models=models
+        camera,
+        max_faces=max_faces,
+        region=region,
+        every_frame=every_frame,
+        models=models,
+        head_model=head_model,
+        gallery=gallery,
+        far=far,
     )
     return _frames(inputs, tracker, on_error)
 
@@ -50,6 +63,9 @@ def analyze(
     max_faces: int | None = None,
     region: Region | None = None,
     models: Path | None = None,
+    head_model: HeadModel | Source | None = None,
+    gallery: Gallery | None = None,
+    far: float = DEFAULT_FAR,
     bgr: bool = False,
 ) -> list[Face]:
     """The faces in one photo, most prominent first. Threads may call this at the same time.
@@ -63,15 +79,32 @@ def analyze(
             picture = media.read()
     else:
         picture = Picture.from_array(image, bgr)
-    idle = _idle_trackers(camera, max_faces, region and tuple(region), models)
+    if isinstance(head_model, str | os.PathLike):
+        head_model = _head_model_in(os.fspath(head_model))
+    idle = _idle_trackers(max_faces, region and tuple(region), models, head_model)
     try:
         tracker = idle.pop()
     except IndexError:
-        tracker = Tracker(camera, max_faces=max_faces, region=region, models=models)
+        tracker = Tracker(max_faces=max_faces, region=region, models=models, head_model=head_model)
     try:
-        return list(tracker.analyze(picture).faces)
+        faces = tracker.analyze(picture, camera).faces
     finally:
         idle.append(tracker)
+    return list(faces) if gallery is None else gallery.identify(faces, far)
+
+
+def _head_model_in(path: str) -> HeadModel:
+    """Loaded again only when the file has changed."""
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    return _load_head_model(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(4)
+def _load_head_model(path: str, _stamp: object) -> HeadModel:
+    return HeadModel.load(path)
 
 
 @lru_cache(8)

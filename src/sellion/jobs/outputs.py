@@ -26,6 +26,7 @@ class Outputs:
     angles: AngleOrder = "pitch-first"
     landmarks: str | None = None
     overlay: str | None = None
+    blur_unknown: bool = False
     rectified: str | None = None
     rectified_size_px: tuple[int, int] = (160, 168)
     rectified_grey: bool = False
@@ -40,6 +41,8 @@ class Outputs:
             landmark_map(self.landmarks)
         if self.overlay and not is_folder(self.overlay):
             _check_suffix(self.overlay, _OVERLAY_SUFFIXES, "an overlay")
+        if self.blur_unknown and not self.overlay:
+            raise InputError("--blur-unknown hides strangers in an overlay; add --overlay")
         for option, folder in (("--rectified", self.rectified), ("--mesh", self.mesh)):
             if folder and not is_folder(folder):
                 raise InputError(f"{folder}: {option} takes a folder; end its name with a slash")
@@ -51,7 +54,7 @@ class Outputs:
             _require("trimesh", "mesh", "glTF")
         for path in (self.table, self.overlay, self.rectified, self.mesh):
             if path is not None:
-                _check_writable(path)
+                check_writable(path)
 
     @property
     def table_format(self) -> TableFormat:
@@ -80,7 +83,7 @@ def _check_suffix(path: str, suffixes: tuple[str, ...], what: str) -> None:
         raise InputError(f"{path}: {what} is {', '.join(suffixes)} or a folder (end it with /)")
 
 
-def _check_writable(path: str) -> None:
+def check_writable(path: str) -> None:
     if not path:
         raise InputError("an output's name is empty")
     target = Path(path).absolute()

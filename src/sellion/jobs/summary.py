@@ -17,6 +17,7 @@ class _Track:
     sum_x: float = 0.0  # of the box's centre, as a share of the picture
     sum_y: float = 0.0
     sum_width_px: float = 0.0
+    names: dict[str, None] = field(default_factory=dict)
 
     def describe(self, video_frames: int) -> str:
         column = ("left", "centre", "right")[_third(self.sum_x / self.frames)]
@@ -27,6 +28,7 @@ class _Track:
             f"found in {_percent(self.frames, span)} of that "
             f"and {_percent(self.frames, video_frames)} of the video, "
             f"{row}{column}, {self.sum_width_px / self.frames:.0f} px wide"
+            + "".join(f", {name}" for name in self.names)
         )
 
 
@@ -37,12 +39,12 @@ class _Video:
     tracks: dict[int, _Track] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
-        tracks = _count(len(self.tracks), "track") if self.tracks else "no face"
+        tracks = counted(len(self.tracks), "track") if self.tracks else "no face"
         longest = sorted(self.tracks, key=lambda i: -self.tracks[i].frames)[:_MOST_TRACKS]
-        lines = [f"{self.source}: {_count(self.frames, 'frame')}, {tracks}"]
+        lines = [f"{self.source}: {counted(self.frames, 'frame')}, {tracks}"]
         lines += [f"  face {i}: {self.tracks[i].describe(self.frames)}" for i in sorted(longest)]
         if others := len(self.tracks) - len(longest):
-            lines.append(f"  and {_count(others, 'shorter track')}")
+            lines.append(f"  and {counted(others, 'shorter track')}")
         return lines
 
 
@@ -52,12 +54,14 @@ class Summary:
     def __init__(self) -> None:
         self.frames = self.failures = 0
         self._photos = self._photo_faces = self._photos_without = self._video_count = 0
+        self._photo_names = 0
         self._videos: list[_Video] = []
 
     def add_photo(self, frame: Frame) -> None:
         self.frames += 1
         self._photos += 1
         self._photo_faces += len(frame.faces)
+        self._photo_names += sum(face.name is not None for face in frame.faces)
         self._photos_without += not frame.faces
 
     def add_video_frame(self, frame: Frame) -> None:
@@ -79,22 +83,25 @@ class Summary:
             track.sum_x += x_px / frame.camera.width_px
             track.sum_y += y_px / frame.camera.height_px
             track.sum_width_px += face.box.w
+            if face.name is not None:
+                track.names[face.name] = None
 
     def lines(self) -> list[str]:
         lines = [line for video in self._videos for line in video.lines()]
         if others := self._video_count - len(self._videos):
-            lines.append(f"and {_count(others, 'more video')}")
+            lines.append(f"and {counted(others, 'more video')}")
         if self._photos:
-            faces = _count(self._photo_faces, "face") if self._photo_faces else "no face"
+            faces = counted(self._photo_faces, "face") if self._photo_faces else "no face"
+            faces += f", {self._photo_names:,} named" if self._photo_names else ""
             some = self._photo_faces and self._photos_without
             without = f"; {self._photos_without:,} with none" if some else ""
-            lines.append(f"{_count(self._photos, 'photo')}: {faces}{without}")
+            lines.append(f"{counted(self._photos, 'photo')}: {faces}{without}")
         if self.failures and self.frames:
-            lines.append(f"{_count(self.failures, 'input')} could not be read in full")
+            lines.append(f"{counted(self.failures, 'input')} could not be read in full")
         return lines
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

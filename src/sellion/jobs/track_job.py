@@ -9,10 +9,13 @@ from typing import Protocol
 from sellion import __version__
 from sellion.errors import InputError
 from sellion.geometry import Box, Lens
+from sellion.identity.decisions import DEFAULT_FAR
 from sellion.jobs.frames import list_inputs, tracked_frames
-from sellion.jobs.guard import without_earlier_overlay
+from sellion.jobs.gallery import Gallery
+from sellion.jobs.guard import Guard, without_earlier_overlay
 from sellion.jobs.outputs import Outputs
 from sellion.jobs.summary import Summary
+from sellion.jobs.watch import WatchSummary, WatchTracker
 from sellion.jobs.writer import RunWriter
 from sellion.media import MediaFile, Video
 from sellion.tracking import Tracker
@@ -27,6 +30,9 @@ class TrackOptions:
     region: Box | None = None
     every_frame: bool = False
     models: Path | None = None
+    head_model: str | None = None
+    gallery: str | None = None
+    far: float = DEFAULT_FAR
 
 
 class Watcher(Protocol):
@@ -44,21 +50,45 @@ class Watcher(Protocol):
 
 
 class TrackJob:
-    """Whatever can be refused before the work starts raises `InputError` here."""
+    """Whatever can be refused before the work starts raises `InputError` here.
+
+    With a `hit_rate` the gallery is a watch-list, and only those who match it are written.
+    """
 
     def __init__(
-        self, inputs: Sequence[str], options: TrackOptions, outputs: Outputs, watcher: Watcher
+        self,
+        inputs: Sequence[str],
+        options: TrackOptions,
+        outputs: Outputs,
+        watcher: Watcher,
+        hit_rate: float | None = None,
     ) -> None:
-        self.summary = Summary()
+        self.summary = Summary() if hit_rate is None else WatchSummary()
         self._watcher = watcher
         self._files = without_earlier_overlay(list_inputs(inputs, self._on_error), outputs.overlay)
-        record = {
+        record: dict[str, object] = {
             "version": __version__,
             "inputs": list(inputs),
             "options": asdict(options) | asdict(outputs) | {"format": outputs.table_format},
         }
-        self._writer = RunWriter(outputs, inputs, self._files, record)
-        self._tracker = Tracker(**vars(options))
+        gallery = None if options.gallery is None else Gallery(options.gallery, create=False)
+        if gallery is not None and outputs.table:
+            Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
+        arguments = vars(options) | {"gallery": gallery}
+        if hit_rate is None:
+            self._tracker = Tracker(**arguments)
+        else:
+            self._tracker = WatchTracker(hit_rate=hit_rate, **arguments)
+            record["hit_rate"] = hit_rate
+        self._writer = RunWriter(
+            outputs,
+            inputs,
+            self._files,
+            record,
+            has_names=gallery is not None,
+            only_named=hit_rate is not None,
+            models=options.models,
+        )
 
     def run(self) -> None:
         """Track every input. However this ends, what has been written is closed and valid."""

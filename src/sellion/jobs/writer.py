@@ -8,6 +8,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -22,10 +23,12 @@ from sellion.export import (
     write_overlay_photo,
     write_rectified,
 )
+from sellion.geometry import Box
 from sellion.imaging import Picture
 from sellion.jobs import names
 from sellion.jobs.guard import Guard
 from sellion.jobs.outputs import Outputs, is_folder
+from sellion.jobs.strangers import StrangerFinder
 from sellion.media import MediaFile, Video, open_media
 from sellion.tracking import Frame
 
@@ -41,9 +44,14 @@ class RunWriter:
         inputs: Sequence[str],
         files: Sequence[MediaFile],
         record: Mapping[str, object],
+        *,
+        has_names: bool = False,
+        only_named: bool = False,
+        models: Path | None = None,
     ) -> None:
-        self._outputs, self._record = outputs, record
-        self._layout = RowLayout(outputs.angles, outputs.landmarks)
+        self._outputs, self._record, self._only_named = outputs, record, only_named
+        self._layout = RowLayout(outputs.angles, outputs.landmarks, has_names)
+        self._strangers = StrangerFinder(models) if outputs.blur_unknown else None
         self._mirror, self._guard = names.Mirror(inputs), Guard(files)
         self._table_name = outputs.table or STANDARD_OUTPUT
         self._table_folder = _folder_or_none(outputs.table)
@@ -85,13 +93,16 @@ class RunWriter:
 
     def write(self, picture: Picture, frame: Frame) -> None:
         assert self._table is not None
-        try:  # not `_naming`, whose microsecond counts here
-            self._table.write(frame)
+        hidden = self._strangers.find(picture, frame) if self._strangers else None
+        frame = _named(frame) if self._only_named else frame
+        try:  # not `naming_errors`, whose microsecond counts here
+            if frame.faces or not self._only_named:
+                self._table.write(frame)
         except OSError as error:
             error.filename = self._table_name
             raise
         if self._outputs.overlay:
-            self._write_overlay(picture, frame)
+            self._write_overlay(picture, frame, hidden)
         if self._outputs.rectified:
             self._write_rectified(self._outputs.rectified, frame)
         if self._outputs.mesh:
@@ -100,7 +111,7 @@ class RunWriter:
     def _open_table(self, path: Path | None, stack: ExitStack) -> Table:
         if path is not None:
             self._table_name = str(path)
-        stack.enter_context(_naming(self._table_name))
+        stack.enter_context(naming_errors(self._table_name))
         file = stack.enter_context(self._make_way(path).open("wb")) if path else sys.stdout.buffer
         table = open_table(file, self._outputs.table_format, self._layout)
         stack.callback(table.close)
@@ -112,13 +123,13 @@ class RunWriter:
             self._overlay_path = names.overlay(self._overlay_folder / self._place, self._is_video)
         self._make_way(self._overlay_path)
         if self._is_video:
-            self._for_input.enter_context(_naming(self._overlay_path))
+            self._for_input.enter_context(naming_errors(self._overlay_path))
             self._overlay_video = OverlayVideo(self._overlay_path)
             self._for_input.callback(self._overlay_video.close)
 
-    def _write_overlay(self, picture: Picture, frame: Frame) -> None:
-        rgb = draw_frame(picture, frame)
-        with _naming(self._overlay_path):
+    def _write_overlay(self, picture: Picture, frame: Frame, hidden: list[Box] | None) -> None:
+        rgb = draw_frame(picture, frame if hidden is None else _named(frame), hidden or ())
+        with naming_errors(self._overlay_path):
             if self._is_video:
                 self._overlay_video.write(rgb, frame.time_s)
             else:
@@ -132,13 +143,13 @@ class RunWriter:
             beside = (
                 self._face_path(folder, face.id, frame, ".mask.png") if mask == "file" else None
             )
-            with _naming(path):
+            with naming_errors(path):
                 write_rectified(rectified, path, alpha=mask == "alpha", mask_path=beside)
 
     def _write_meshes(self, folder: str, frame: Frame) -> None:
         for face in frame.faces:
             path = self._face_path(folder, face.id, frame, f".{self._outputs.mesh_format}")
-            with _naming(path):
+            with naming_errors(path):
                 write_mesh(face.mesh(posed=self._outputs.mesh_posed), path)
 
     def _face_path(self, folder: str, face_id: int, frame: Frame, suffix: str) -> Path:
@@ -155,6 +166,10 @@ class RunWriter:
         self._guard.check(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+
+def _named(frame: Frame) -> Frame:
+    return replace(frame, faces=tuple(face for face in frame.faces if face.name is not None))
 
 
 def _folder_or_none(path: str | None) -> Path | None:
@@ -176,7 +191,7 @@ def _check_single_overlay(overlay: str, files: Sequence[MediaFile]) -> None:
 
 
 @contextmanager
-def _naming(path: str | Path) -> Iterator[None]:
+def naming_errors(path: str | Path) -> Iterator[None]:
     """A full disk is reported without the file's name; add it."""
     try:
         yield
