@@ -73,12 +73,13 @@ def main() -> None:
     bias_mm[0], log_sigma_mm[0] = offsets_mm.T, np.log([[1], [1], [2]])
     action_bias_mm = np.zeros((len(model.action_names), 3, 468), np.float32)
     face_mm = places.interpolate(model.vertices_mm(usual_shape)) + offsets_mm
+    usual_mm = places.interpolate(model.vertices_mm(usual_shape) - model.mean_mm).T
     lid_gaps = np.zeros((2, 468))
     for gap, (upper, lower) in zip(lid_gaps, (twins[np.array(LIDS)], LIDS), strict=True):
         gap[upper], gap[lower] = 1, -1
         gap /= np.linalg.norm(gap @ face_mm)
     errors = NetworkErrors(
-        _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], lid_gaps, usual_shape
+        _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], lid_gaps, usual_mm
     )
 
     finder = FaceFinder(HeadFitter(model, errors, places))
@@ -114,6 +115,7 @@ def main() -> None:
         landmarks=used,
         bias_mm=errors.bias_mm[..., used].copy(),
         log_sigma_mm=errors.log_sigma_mm[..., used].copy(),
+        usual_mm=errors.usual_mm[..., used].copy(),
         quirks_mm=errors.quirks_mm[..., used].copy(),
         action_bias_mm=errors.action_bias_mm[..., used].copy(),
     )
@@ -211,7 +213,8 @@ def _smile_bias(
     amounts = np.array([nnls(design, change_mm.T[:2].ravel())[0] for change_mm in changes_mm])
     left_mm = np.swapaxes(changes_mm, 1, 2) - np.tensordot(amounts, action_mm, 1)
     smiles = amounts[:, ACTION_NAMES.index("smile")]
-    return np.tensordot(smiles, left_mm, 1) / (smiles @ smiles)
+    # Half of it: broad smiles do not carry the bias on in proportion, and would turn the head.
+    return np.tensordot(smiles, left_mm, 1) / (smiles @ smiles) / 2
 
 
 def _quirks(fitter: HeadFitter, faces: list[Floats], twins: Ints) -> Floats:

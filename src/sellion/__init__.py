@@ -11,7 +11,8 @@ _NAMES_BY_MODULE = {
     "errors": ("InputError",),
     "geometry": ("Box", "Camera", "HeadPose", "Lens"),
     "head": ("HeadModel",),
-    "jobs": ("analyze", "track"),
+    "jobs": ("Gallery", "analyze", "track"),
+    "labels": ("Label", "ShapeMap"),
     "tracking": ("Face", "Frame", "Mesh", "RectifiedFace", "Tracker"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -4,8 +4,11 @@ from sellion.geometry import Camera as Camera
 from sellion.geometry import HeadPose as HeadPose
 from sellion.geometry import Lens as Lens
 from sellion.head import HeadModel as HeadModel
+from sellion.jobs import Gallery as Gallery
 from sellion.jobs import analyze as analyze
 from sellion.jobs import track as track
+from sellion.labels import Label as Label
+from sellion.labels import ShapeMap as ShapeMap
 from sellion.tracking import Face as Face
 from sellion.tracking import Frame as Frame
 from sellion.tracking import Mesh as Mesh

@@ -43,7 +43,7 @@ class FaceGrid:
         _close_slits(raster)
         # Under the jaw the neck comes further forward than it does beside the ears.
         y_mm = WINDOW_MM.y + (np.arange(size_px[1])[:, None] + 0.5) * WINDOW_MM.h / size_px[1]
-        inside = raster.depth < _EARS_AND_NECK_Z_MM - np.maximum(y_mm - 70, 0) / 2
+        inside = raster.depth < _EARS_AND_NECK_Z_MM - np.maximum(y_mm - 78, 0) * 0.85
         places = LandmarkMap((), model.triangles[raster.triangle[inside]], raster.weights[inside])
         normals = places.interpolate(vertex_normals(model.mean_mm, model.triangles))
         return FaceGrid(inside, places, normals / np.linalg.norm(normals, axis=1, keepdims=True))

@@ -5,7 +5,12 @@ from typing import Annotated
 import typer
 
 import sellion
+from sellion.cli import evaluate
+from sellion.cli.enroll import enroll
+from sellion.cli.gallery import gallery
 from sellion.cli.track import track
+from sellion.cli.verify import verify
+from sellion.cli.watch import watch
 
 # Plain help: Rich's would double the time that `--help` takes.
 app = typer.Typer(
@@ -15,7 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(no_args_is_help=True)(track)
+for command in (track, enroll, verify, watch):
+    app.command(no_args_is_help=True)(command)
+app.add_typer(gallery, name="gallery")
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _print_version(asked: bool) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sellion.fitting.network_errors import NetworkErrors
-from sellion.fitting.optimiser import Estimate, Prior, move
+from sellion.fitting.optimiser import Estimate, Prior
 from sellion.fitting.points import Observed, fit_points, to_image_plane
+from sellion.fitting.sight import along_sight
 from sellion.fitting.surface import Surface
 from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
@@ -69,6 +70,7 @@ class HeadFitter:
         places: LandmarkMap | None = None,
     ) -> None:
         self.model = model
+        self._lids = np.flatnonzero([name.startswith("blink") for name in model.action_names])
         self._errors = errors = errors or NetworkErrors.shipped()
         places = places or landmark_map("mediapipe468")
         places = LandmarkMap(
@@ -80,9 +82,10 @@ class HeadFitter:
             surface.mean_mm, np.concatenate([surface.shape_mm, errors.quirks_mm]), self._action_mm
         )
         self._action_and_shape_mm = np.concatenate([self._action_mm, personal.shape_mm])
-        usual_shape = np.r_[errors.usual_shape, np.zeros(len(errors.quirks_mm))]
+        usual_shape = np.r_[_shape_like(surface, errors.usual_mm), np.zeros(len(errors.quirks_mm))]
+        self.stranger = Person(usual_shape, np.zeros(len(self._lids)))
+        """Who to assume when a face shows no landmarks."""
         actions = len(self._action_mm)
-        self._lids = np.flatnonzero([name.startswith("blink") for name in model.action_names])
         self._joint_prior = _joint_prior(personal, usual_shape)
         mean, precision, lower, upper = self._joint_prior
         self._action_prior = Prior(
@@ -118,6 +121,12 @@ class HeadFitter:
         return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
 
 
+def _shape_like(surface: Surface, offsets_mm: Floats) -> Floats:
+    """The shape that comes nearest to moving the (3, N) points by `offsets_mm`."""
+    basis = surface.shape_mm.reshape(len(surface.shape_mm), -1).astype(np.float64)
+    return np.linalg.solve(basis @ basis.T + 0.01 * np.eye(len(basis)), basis @ offsets_mm.ravel())
+
+
 def _joint_prior(surface: Surface, usual_shape: Floats) -> Prior:
     """Actions near rest, then shapes of the population that have the average size.
 
@@ -146,8 +155,4 @@ def _rigid_guess(rest_mm: Floats, on_plane: Floats, coefficients: int) -> Estima
     u[:, 2] *= np.sign(np.linalg.det(u @ vt))
     z_mm = float(np.vdot(model_mm, model_mm) / max(spread.sum(), 1e-9))
     x, y, _ = centre.tolist()
-    estimate = Estimate(u @ vt, np.array([x * z_mm, y * z_mm, z_mm]), np.zeros(coefficients))
-    per_unit = math.atan(math.hypot(x, y)) / (math.hypot(x, y) + 1e-12)
-    move(estimate, np.array([-y * per_unit, x * per_unit, 0, 0, 0, 0]))
-    estimate.position_mm[:] -= estimate.camera_from_head @ centre_mm
-    return estimate
+    return along_sight(u @ vt, centre_mm, (x, y), z_mm, coefficients)

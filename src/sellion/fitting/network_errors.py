@@ -54,8 +54,8 @@ class NetworkErrors:
     """
     lid_gaps: Floats
     """(2, 468) weights that give the gap of the left and the right lids, over the usual in mm."""
-    usual_shape: Floats
-    """The shape that it reports for an average face."""
+    usual_mm: Floats
+    """(3, N) from the survey's mean face to the average one in portraits."""
 
     def at(self, estimate: Estimate) -> tuple[Floats, Floats]:
         """Bias and noise in mm, each (3, N)."""

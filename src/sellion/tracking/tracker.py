@@ -15,11 +15,14 @@ from sellion.fitting import HeadFitter
 from sellion.fitting.optimiser import take_step
 from sellion.geometry import Box, Camera, Lens
 from sellion.head import HeadModel
+from sellion.identity.decisions import DEFAULT_FAR
+from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CutDetector
 from sellion.tracking.finder import FaceFinder, Outline, Sighting, is_same_face
 from sellion.tracking.follower import View
+from sellion.tracking.naming import Namer
 from sellion.tracking.result import Frame
 from sellion.tracking.track import Track
 
@@ -42,6 +45,8 @@ class Tracker:
 
     Args:
         camera: the camera, or what is known of its lens; by default a 65 degree field of view.
+        gallery: the enrolled people, whose faces get a `name`.
+        far: the rate at which a stranger's photo, or whole track, may be given any name.
         max_faces: follow at most this many, preferring large and central ones.
         region: only faces whose middle is in this (x, y, w, h) part of the picture count.
         every_frame: run the landmark network on every frame, not only on key frames.
@@ -54,6 +59,8 @@ class Tracker:
         self,
         camera: Camera | Lens | None = None,
         *,
+        gallery: AbstractGallery | None = None,
+        far: float = DEFAULT_FAR,
         max_faces: int | None = None,
         region: tuple[float, float, float, float] | None = None,
         every_frame: bool = False,
@@ -73,6 +80,7 @@ class Tracker:
             head_model = HeadModel.default() if head_model is None else HeadModel.load(head_model)
         self._finder = FaceFinder(HeadFitter(head_model), models)
         self._sampler = FaceSampler(head_model, _TRACKING_GRID_PX)
+        self._namer = None if gallery is None else Namer(gallery, far)
         self.reset()
 
     def reset(self) -> None:
@@ -80,17 +88,19 @@ class Tracker:
         self._frame_indexes, self._face_ids = count(), count()
         self._last: tuple[float, Camera] | None = None
         self._cuts = CutDetector()
+        if self._namer:
+            self._namer.reset()
         self._start_afresh()
 
     def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
         view = self._view(image, camera or self._camera, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
-        faces = (
+        faces = tuple(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
         )
-        return Frame(0, 0.0, tuple(faces), view.camera)
+        return Frame(0, 0.0, self._namer.name_photo(faces) if self._namer else faces, view.camera)
 
     def update(self, image: NDArray[Any] | Picture, time_s: float | None = None) -> Frame:
         """The faces of the next frame, in order of id.
@@ -111,8 +121,10 @@ class Tracker:
         self._advance(view)
         if self._is_search_due(view.time_s, view.time_s - last_s):
             self._pick_up(view)
-        faces = (track.as_face(view) for track in self._tracks)
-        return Frame(next(self._frame_indexes), view.time_s, tuple(faces), view.camera)
+        faces = tuple(track.as_face(view) for track in self._tracks)
+        if self._namer:
+            faces = self._namer.name_frame(faces, view.time_s)
+        return Frame(next(self._frame_indexes), view.time_s, faces, view.camera)
 
     def _start_afresh(self) -> None:
         self._tracks: list[Track] = []
