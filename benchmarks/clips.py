@@ -14,6 +14,7 @@ from benchmarks import blinks, peer, sightings
 from benchmarks.context import Context
 from benchmarks.figures import Figure, at_least, at_most
 from benchmarks.sightings import Sighting
+from sellion.evaluate.aflw import head_frame_offset
 from sellion.geometry.arrays import Floats
 
 CHANGE_FRAMES = 3
@@ -91,14 +92,14 @@ def blink_counts(pairings: list[Pairing]) -> list[int]:
 
 def score(context: Context, side: str, clips: dict[str, list[Pairing]]) -> list[float]:
     everything = [pairing for pairings in clips.values() for pairing in pairings]
-    offset = sightings.head_frame_offset(*paired_rotations(everything))
+    offset = head_frame_offset(*paired_rotations(everything))
     context.log(
         f"{side}; constant rotation about x, y, z {offset.as_rotvec(degrees=True).round(1)}\n"
         f"{'':36} angle  own constant  one id  r yaw  r pitch  its blinks  ours confirmed"
     )
     correlations = []
     for name, pairings in clips.items():
-        own_offset = sightings.head_frame_offset(*paired_rotations(pairings))
+        own_offset = head_frame_offset(*paired_rotations(pairings))
         correlations.append(change_correlations(pairings, offset))
         context.log(
             f"{name:36}{mean_angle_deg(pairings, offset):5.2f}°"

@@ -63,8 +63,3 @@ def pick(candidates: Iterable[Sighting], box: Box) -> Sighting | None:
 
 def rotations(matrices: Iterable[Floats]) -> Rotation:
     return Rotation.from_matrix(np.array(list(matrices)))
-
-
-def head_frame_offset(measured: Rotation, truth: Rotation) -> Rotation:
-    """The constant rotation between two head frames: `measured * offset` is nearest `truth`."""
-    return (measured.inv() * truth).mean()

@@ -11,9 +11,9 @@ _NAMES_BY_MODULE = {
     "errors": ("InputError",),
     "geometry": ("Box", "Camera", "HeadPose", "Lens"),
     "head": ("HeadModel",),
-    "jobs": ("Gallery", "analyze", "track"),
+    "jobs": ("Gallery", "analyze", "solve", "solve_file", "track"),
     "labels": ("Label", "ShapeMap"),
-    "tracking": ("Face", "Frame", "Mesh", "RectifiedFace", "Tracker"),
+    "tracking": ("Face", "Frame", "Mesh", "RectifiedFace", "Solution", "Tracker"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 

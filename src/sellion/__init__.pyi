@@ -6,6 +6,8 @@ from sellion.geometry import Lens as Lens
 from sellion.head import HeadModel as HeadModel
 from sellion.jobs import Gallery as Gallery
 from sellion.jobs import analyze as analyze
+from sellion.jobs import solve as solve
+from sellion.jobs import solve_file as solve_file
 from sellion.jobs import track as track
 from sellion.labels import Label as Label
 from sellion.labels import ShapeMap as ShapeMap
@@ -13,6 +15,7 @@ from sellion.tracking import Face as Face
 from sellion.tracking import Frame as Frame
 from sellion.tracking import Mesh as Mesh
 from sellion.tracking import RectifiedFace as RectifiedFace
+from sellion.tracking import Solution as Solution
 from sellion.tracking import Tracker as Tracker
 
 __version__: str

@@ -5,10 +5,12 @@ import io
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from sellion.errors import InputError
 
@@ -59,14 +61,35 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> list[Ro
     above it are a title. Empty rows and repeats of the header are skipped.
     """
     name = os.fspath(path)
-    text = _read_text(name)
-    header_line, separator = _find_header(name, text, required)
-    (_, header), *records = _records(name, text, header_line, separator)
-    columns = [as_key(cell) for cell in header]
+    text = read_text(name)
+    return list(_rows(name, lambda: io.StringIO(text), required, bool))
+
+
+def stream_table(
+    path: str, required: Sequence[str], keep: Callable[[str], object]
+) -> Iterator[Row]:
+    """`read_table` for a file of any length, with the columns whose spelling `keep` accepts."""
+
+    def lines() -> Iterator[str]:
+        with open_text(path) as file:
+            yield from iter(lambda: file.readline(MAX_CHARACTERS), "")
+
+    return _rows(path, lines, required, keep)
+
+
+def _rows(
+    name: str,
+    lines: Callable[[], Iterable[str]],
+    required: Sequence[str],
+    keep: Callable[[str], object],
+) -> Iterator[Row]:
+    header_line, separator = _find_header(name, lines(), required)
+    records = _records(name, lines(), header_line, separator)
+    _, header = next(records)
+    columns = [as_key(cell) if keep(cell) else "" for cell in header]
     if twice := [column for column in columns if column and columns.count(column) > 1]:
         raise InputError(f"{name}, line {header_line}: two columns are called {twice[0]}")
-    decimal_mark = _decimal_mark(records)
-    rows = []
+    decimal_mark = _decimal_mark(_records(name, lines(), header_line + 1, separator))
     for line, cells in records:
         cells.extend([""] * (len(columns) - len(cells)))
         named = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
@@ -76,26 +99,32 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> list[Ro
                 f"{extra[0]!r} lies beyond the last column: quote values that hold {separator!r}"
             )
         if cells != header:
-            rows.append(row)
-    return rows
+            yield row
 
 
-def _read_text(path: str) -> str:
+@contextmanager
+def open_text(path: str) -> Iterator[TextIO]:
+    """A UTF-8 file, whose errors become `InputError`s."""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
+            yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text: save it as CSV UTF-8") from error
+
+
+def read_text(path: str) -> str:
+    with open_text(path) as file:
+        text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: longer than {MAX_CHARACTERS:,} characters: split it")
     return text
 
 
-def _find_header(path: str, text: str, required: Sequence[str]) -> tuple[int, str]:
+def _find_header(path: str, lines: Iterable[str], required: Sequence[str]) -> tuple[int, str]:
     missing = list(required)
-    for number, line in enumerate(islice(io.StringIO(text), _MAX_TITLE_LINES), 1):
+    for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), 1):
         for separator in _SEPARATORS:
             columns = {as_key(cell) for cell in line.split(separator)}
             missing = min(missing, [name for name in required if name not in columns], key=len)
@@ -107,9 +136,11 @@ def _find_header(path: str, text: str, required: Sequence[str]) -> tuple[int, st
     )
 
 
-def _records(path: str, text: str, start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    path: str, lines: Iterable[str], start: int, separator: str
+) -> Iterator[tuple[int, list[str]]]:
     """The line number and trimmed cells of each row that is not empty, from line `start` on."""
-    lines = islice(io.StringIO(text), start - 1, None)
+    lines = islice(lines, start - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = start
     try:
@@ -121,7 +152,7 @@ def _records(path: str, text: str, start: int, separator: str) -> Iterator[tuple
         raise InputError(f"{path}, line {line}: check the quotes in this row: {error}") from error
 
 
-def _decimal_mark(records: list[tuple[int, list[str]]]) -> str:
+def _decimal_mark(records: Iterable[tuple[int, list[str]]]) -> str:
     """A comma if some number can only be read that way: 0,5 can, 1,500 cannot."""
     with_comma = (cell for _, cells in records for cell in cells if "," in cell)
     plain = any(_NUMBER.fullmatch(c) and not _MAYBE_THOUSANDS.fullmatch(c) for c in with_comma)

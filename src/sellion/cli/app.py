@@ -6,8 +6,10 @@ import typer
 
 import sellion
 from sellion.cli import evaluate
+from sellion.cli.build import build
 from sellion.cli.enroll import enroll
 from sellion.cli.gallery import gallery
+from sellion.cli.solve import solve
 from sellion.cli.track import track
 from sellion.cli.verify import verify
 from sellion.cli.watch import watch
@@ -20,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (track, enroll, verify, watch):
+for command in (track, solve, enroll, verify, watch, build):
     app.command(no_args_is_help=True)(command)
 app.add_typer(gallery, name="gallery")
 app.add_typer(evaluate.app, name="evaluate")

@@ -42,12 +42,12 @@ def command(*, quiet: bool, rows_on_stdout: bool = False) -> Iterator[Console]:
             log.removeHandler(notes)
 
 
-def run(work: Callable[[], Result], console: Console) -> Result:
-    """Do the work, and exit if it cannot go on."""
+def run(work: Callable[[], Result], console: Console, must_compile: bool | None = None) -> Result:
+    """Do the work, and exit if it cannot go on. `must_compile` is for kernels not the tracker's."""
     from sellion.jobs.writer import STANDARD_OUTPUT
     from sellion.tracking import needs_compiling
 
-    if needs_compiling():
+    if needs_compiling() if must_compile is None else must_compile:
         console.note("Compiling for this machine. This happens once and takes up to 30 s.")
     try:
         result = work()

@@ -17,7 +17,8 @@ class ParquetTable:
     """Holds the values of the text formats, rounded alike, with nulls for their empty cells."""
 
     def __init__(self, file: BinaryIO, layout: RowLayout) -> None:
-        self._measure, self._columns = layout.measure, layout.columns
+        self._measure, self._notes = layout.measure, layout.notes
+        self._columns, self._measured = layout.columns + layout.note_columns, len(layout.columns)
         self._schema = pa.schema(
             [
                 ("source", pa.string()),
@@ -40,7 +41,8 @@ class ParquetTable:
     def write(self, frame: Frame) -> None:
         start = as_unicode(frame.source), frame.index, round(frame.time_s, TIME_DECIMALS)
         for face in frame.faces or (None,):
-            values = self._measure(face) if face else [None for _ in self._columns]
+            values = self._measure(face) if face else [None for _ in range(self._measured)]
+            values += self._notes(frame)
             for i, texts in self._texts.items():
                 texts.append(values[i])
                 values[i] = None

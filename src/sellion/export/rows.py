@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sellion.geometry import AngleOrder
 from sellion.head import ACTION_NAMES, landmark_map
-from sellion.tracking import Face
+from sellion.tracking import Face, Frame, Solution
 
 TIME_DECIMALS, SCORE_DECIMALS = 6, 4
 
@@ -30,6 +30,23 @@ class RowLayout:
     landmarks: str | None = None
     names: bool = False
     """Whether there is a gallery."""
+    solved: bool = False
+    """Whether the frames are `Solution`s, whose landmarks may not show every action."""
+
+    @property
+    def note_columns(self) -> tuple[Column, ...]:
+        """These end every row, with or without a face."""
+        notes = (
+            Column("genuine_landmarks", 0),
+            Column("hypotheses_tried", 0),
+            Column("reason", None),
+        )
+        return notes if self.solved else ()
+
+    def notes(self, frame: Frame) -> list[Value]:
+        if not (self.solved and isinstance(frame, Solution)):
+            return []
+        return [int(frame.genuine.sum()), frame.hypotheses_tried, frame.reason or None]
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -48,10 +65,9 @@ class RowLayout:
             (["match_score"] * self.names, SCORE_DECIMALS),
             ([f"lm_{point}_{axis}" for point in points for axis in "xy"], 2),
         )
+        optional = "expression", "name", "match_score", *ACTION_NAMES * self.solved
         return tuple(
-            Column(name, decimals, name in ("expression", "name", "match_score"))
-            for names, decimals in groups
-            for name in names
+            Column(name, decimals, name in optional) for names, decimals in groups for name in names
         )
 
     def measure(self, face: Face) -> list[Value]:

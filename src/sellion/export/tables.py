@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, BinaryIO, Protocol
 
 from sellion.export.rows import TIME_DECIMALS, RowLayout, Value, as_unicode
-from sellion.tracking import Face, Frame
+from sellion.tracking import Frame
 
 _FLUSH_EVERY_S = 0.1
 
@@ -32,14 +32,15 @@ def open_table(file: BinaryIO, table_format: str, layout: RowLayout) -> Table:
     names = ["source", "frame", "time_s", "face_id", "found"]
     found = ["%s", "%d", f"%.{TIME_DECIMALS}f", "%d", "1"]
     as_text: dict[int, Callable[[Any], str]] = {}
-    for i, (name, decimals, is_optional) in enumerate(layout.columns):
+    for i, (name, decimals, is_optional) in enumerate(layout.columns + layout.note_columns):
         if decimals is None:
             as_text[i] = lru_cache(64)(_or_null(csv_text if is_csv else json.dumps, null))
         elif is_optional:
             as_text[i] = _or_null(f"{{:.{decimals}f}}".format, null)
         names.append(name)
         found.append("%s" if i in as_text else f"%.{decimals}f")
-    empty = [*found[:3], null, "0"] + [null] * (len(found) - 5)
+    measured = len(layout.columns)
+    empty = [*found[:3], null, "0", *[null] * measured, *found[5 + measured :]]
     if is_csv:
         file.write(f"{','.join(names)}\n".encode())
         return _TextTable(file, layout, ",".join(found), ",".join(empty), csv_path, as_text)
@@ -63,14 +64,22 @@ class _TextTable:
         as_text: dict[int, Callable[[Any], str]],
     ) -> None:
         self._file, self._measure, self._as_text = file, layout.measure, as_text
+        self._notes, self._unmeasured = layout.notes, [None for _ in layout.columns]
         self._found, self._empty = found + "\n", empty + "\n"
         self._quote_source = lru_cache(1)(quote_source)
         self._flush_at_s = 0.0
 
     def write(self, frame: Frame) -> None:
         start = self._quote_source(frame.source), frame.index, frame.time_s
-        rows = [self._found % (*start, face.id, *self._cells(face)) for face in frame.faces]
-        self._file.write(("".join(rows) or self._empty % start).encode())
+        notes = self._notes(frame)
+        rows = "".join(
+            self._found % (*start, face.id, *self._cells(self._measure(face) + notes))
+            for face in frame.faces
+        )
+        if not rows:
+            cells = self._cells([*self._unmeasured, *notes])
+            rows = self._empty % (*start, *cells[len(self._unmeasured) :])
+        self._file.write(rows.encode())
         if (now_s := time.monotonic()) >= self._flush_at_s:
             self._flush_at_s = now_s + _FLUSH_EVERY_S
             self._file.flush()
@@ -78,8 +87,7 @@ class _TextTable:
     def close(self) -> None:
         self._file.flush()
 
-    def _cells(self, face: Face) -> list[Value]:
-        values = self._measure(face)
+    def _cells(self, values: list[Value]) -> list[Value]:
         for i, as_text in self._as_text.items():
             values[i] = as_text(values[i])
         return values
@@ -103,4 +111,4 @@ def _json_path(path: str) -> str:
 
 
 def _or_null(as_text: Callable[[Any], str], null: str) -> Callable[[Any], str]:
-    return lambda value: null if value is None else as_text(value)
+    return lambda value: null if value is None or value != value else as_text(value)  # noqa: PLR0124

@@ -3,6 +3,7 @@
 from sellion.jobs.api import analyze, track
 from sellion.jobs.gallery import Gallery
 from sellion.jobs.outputs import Outputs
+from sellion.jobs.solving import solve, solve_file
 from sellion.jobs.summary import Summary
 from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
 
@@ -14,5 +15,7 @@ __all__ = [
     "TrackOptions",
     "Watcher",
     "analyze",
+    "solve",
+    "solve_file",
     "track",
 ]

@@ -80,7 +80,7 @@ def analyze(
     else:
         picture = Picture.from_array(image, bgr)
     if isinstance(head_model, str | os.PathLike):
-        head_model = _head_model_in(os.fspath(head_model))
+        head_model = head_model_in(os.fspath(head_model))
     idle = _idle_trackers(max_faces, region and tuple(region), models, head_model)
     try:
         tracker = idle.pop()
@@ -93,7 +93,7 @@ def analyze(
     return list(faces) if gallery is None else gallery.identify(faces, far)
 
 
-def _head_model_in(path: str) -> HeadModel:
+def head_model_in(path: str) -> HeadModel:
     """Loaded again only when the file has changed."""
     try:
         status = Path(path).stat()

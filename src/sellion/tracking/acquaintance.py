@@ -56,13 +56,13 @@ class Acquaintance:
             actions=dict(zip(model.action_names, actions, strict=True)),
             shape=self.person.shape[:SHAPE_DIRECTIONS].copy(),
             camera=view.camera,
-            picture=view.picture.crop(outline.box.grown(_CROP_MARGIN * outline.box.h)),
+            cutout=view.picture.crop(outline.box.grown(_CROP_MARGIN * outline.box.h)),
             head_model=model,
             label=self._label,
+            reading=self._evidence.total,
         )
 
     def _label_after(self, view: View, sighting: Sighting) -> Label:
         smile = smile_probability(sighting.fit.estimate.coefficients.tolist())
         reading = Reading.of(sighting.points_px, sighting.fit.misfit, smile)
-        traits, variance = self._evidence.add(reading, view.time_s)
-        return ShapeMap.of(self._fitter.model).place(traits, variance * np.eye(2))
+        return ShapeMap.of(self._fitter.model).place(self._evidence.add(reading, view.time_s))

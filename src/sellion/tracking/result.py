@@ -1,16 +1,19 @@
 """What sellion finds in a frame."""
 
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from sellion.appearance import FaceGrid, RectifiedFace, rectify
+from sellion.errors import InputError
 from sellion.fitting.surface import Surface
 from sellion.geometry import Box, Camera, HeadPose
-from sellion.geometry.arrays import Floats, Ints
+from sellion.geometry.arrays import Bools, Floats, Ints
 from sellion.head import HeadModel, landmark_map
 from sellion.imaging import Picture
 from sellion.labels import Expression, Label, smile_probability
+from sellion.labels.traits import Reading
 
 
 class Mesh(NamedTuple):
@@ -34,23 +37,32 @@ class Face:
     """Around the face from forehead to chin, cut off at the picture's edges."""
     pose: HeadPose
     actions: dict[str, float]
-    """Each from 0, at rest, to 1, in full."""
+    """Each from 0, at rest, to 1, in full; NaN where it was not measured."""
     shape: Floats = field(repr=False)
     """In standard deviations along the head model's leading directions."""
     camera: Camera = field(repr=False)
-    picture: Picture = field(repr=False)
-    """The face's own copy of its part of the frame, in the frame's coordinates."""
+    cutout: Picture | None = field(repr=False)
+    """`picture`, or None for a face that was solved from landmarks."""
     head_model: HeadModel = field(repr=False)
     label: Label
     """Which kind of head shape this is. It grows surer along a track."""
     name: str | None = None
     """With a gallery, who this is; None for a stranger."""
     match_score: float | None = None
+    reading: Reading | None = field(default=None, repr=False)
+    """What the label was placed from, if the landmark network saw the face."""
+
+    @property
+    def picture(self) -> Picture:
+        """The face's own copy of its part of the frame, in the frame's coordinates."""
+        if self.cutout is None:
+            raise InputError("this face was solved from landmarks, and has no picture")
+        return self.cutout
 
     @property
     def smile_probability(self) -> float:
         """NaN where the mouth was not measured."""
-        return smile_probability(self.actions.values())
+        return math.nan if math.isnan(self.actions["smile"]) else smile_probability(self._amounts)
 
     @property
     def expression(self) -> Expression | None:
@@ -60,7 +72,7 @@ class Face:
 
     def mesh(self, posed: bool = True) -> Mesh:
         """The whole head with its expression, in the camera frame or else in the head frame."""
-        vertices_mm = self.head_model.vertices_mm(self.shape, list(self.actions.values()))
+        vertices_mm = self.head_model.vertices_mm(self.shape, self._amounts)
         if posed:
             vertices_mm = self.pose.to_camera_mm(vertices_mm)
         return Mesh(vertices_mm, self.head_model.triangles)
@@ -68,7 +80,7 @@ class Face:
     def landmarks_mm(self, scheme: str = "ibug68") -> Floats:
         """(N, 3) points of the fitted head in the camera frame, hidden ones included."""
         surface = _landmark_surface(self.head_model, scheme)
-        return self.pose.to_camera_mm(surface.points_mm(self.shape, list(self.actions.values())).T)
+        return self.pose.to_camera_mm(surface.points_mm(self.shape, self._amounts).T)
 
     def landmarks_px(self, scheme: str = "ibug68") -> Floats:
         """(N, 2) places of those points in the picture."""
@@ -82,6 +94,10 @@ class Face:
         grid = FaceGrid.of(self.head_model, (int(width), int(height)))
         return rectify(self.picture, self.camera, self.pose, *self.mesh(posed=False), grid, colour)
 
+    @property
+    def _amounts(self) -> list[float]:
+        return [0.0 if math.isnan(amount) else amount for amount in self.actions.values()]
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -92,6 +108,24 @@ class Frame:
     faces: tuple[Face, ...]
     camera: Camera
     source: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Solution(Frame):
+    """A frame whose one face, or none, was solved from candidate landmarks."""
+
+    landmarks: tuple[str, ...] = field(repr=False)
+    """Which landmark each candidate claims to be, in the order given."""
+    points_px: Floats = field(repr=False)
+    genuine: Bools = field(repr=False)
+    """For each candidate, whether it is that landmark of the head. At most one of a kind is."""
+    hypotheses_tried: int
+    reason: str
+    """Why there is no face; empty if there is one."""
+
+    @property
+    def face(self) -> Face | None:
+        return self.faces[0] if self.faces else None
 
 
 @lru_cache(16)

@@ -1,6 +1,6 @@
 """Pose and label from few, wrong or cluttered landmarks (Proença et al.). See docs/solve.md."""
 
 from sellion.fitting.hypotheses.prototypes import Prototypes
-from sellion.fitting.hypotheses.solver import MAX_CANDIDATES, LandmarkFit, Outcome, Solver
+from sellion.fitting.hypotheses.solver import LandmarkFit, Outcome, Solver, needs_compiling
 
-__all__ = ["MAX_CANDIDATES", "LandmarkFit", "Outcome", "Prototypes", "Solver"]
+__all__ = ["LandmarkFit", "Outcome", "Prototypes", "Solver", "needs_compiling"]

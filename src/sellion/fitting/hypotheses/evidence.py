@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 
 from sellion.compiled import kernel
-from sellion.fitting.hypotheses.candidates import GENUINE_SHARE, Candidates, area_near
+from sellion.fitting.hypotheses.candidates import Candidates, area_near
 from sellion.fitting.hypotheses.refine import (
     CHI_SQUARED,
     CHI_SQUARED_99,
@@ -21,6 +21,7 @@ from sellion.fitting.hypotheses.refine import (
     HIDDEN_BELOW,
     SIGHT_SIGMAS,
     Matches,
+    genuine_share,
 )
 from sellion.fitting.optimiser import POSE_UNKNOWNS, Estimate, Prior
 from sellion.geometry.arrays import Floats
@@ -73,7 +74,8 @@ def _log_odds(estimate: Estimate, seen: Candidates, matches: Matches) -> tuple[f
     total, genuine, missed = 0.0, 0, 0
     for t in range(len(matches.chosen)):
         if matches.chosen[t] >= 0:
-            odds = 1 - GENUINE_SHARE + GENUINE_SHARE * matches.values[DENSITY, t] * area
+            share = genuine_share(matches.values[FACING, t])
+            odds = 1 - share + share * matches.values[DENSITY, t] * area
             passes = matches.values[CHI_SQUARED, t] < CHI_SQUARED_99
             is_hidden = matches.values[FACING, t] < HIDDEN_BELOW
             total += math.log(max(odds, 1.0) if is_hidden else odds)

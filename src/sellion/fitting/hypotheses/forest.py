@@ -36,7 +36,7 @@ class Views(NamedTuple):
 
 class Forest(NamedTuple):
     splits: Floats
-    """(T, leaves, 3): node n, from 1, sends a place with ax + by > c to 2n + 1, and others to 2n."""
+    """(T, leaves, 3): node n, from 1, sends a place with ax + by > c to 2n + 1, else to 2n."""
     boxes: Floats
     """(T, leaves + 1, 4): left, top, right and bottom of what each leaf, then the tree, accepts."""
     voted: Ints

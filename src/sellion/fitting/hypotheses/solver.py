@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sellion.compiled import is_cached
 from sellion.fitting.head_fit import MAX_ACTION
 from sellion.fitting.hypotheses.candidates import Candidates
 from sellion.fitting.hypotheses.evidence import Evidence, posterior, weigh
@@ -36,9 +37,11 @@ MAX_HYPOTHESES = 100
 _ACCEPT_LOG_ODDS = math.log(200)
 _SURE_LOG_ODDS, _SURE_SHARE = 15.0, 0.8
 _AGREEMENTS = 3
+_SPARSE_PER_LANDMARK = 2.5  # among more candidates, a wrong head can look whole
 _SEARCH_SLACKS_MM, _CELL_SLACKS_MM = np.array([7.0, 4, 2]), np.zeros(2)
 _FINAL_SLACKS_MM = np.array([2.5, 0])
-_ACTION_SIGMA = 0.3
+_ACTION_SIGMA = 0.4
+_LENS_ERROR = 0.08  # of a landmark's depth: what a wrong focal length moves it by
 _TOLD_VARIANCE_SHARE = 0.75
 _HEAD_CENTRE_MM = np.array([0.0, 20.0, 90.0])
 _RIGID = Prior(np.zeros(0), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
@@ -84,9 +87,10 @@ class Solver:
         cells_mm2 = shape_map.landmark_covariances_mm2(places).reshape(-1, types, 3, 3) + moves_mm2
         anyone_mm2 = np.einsum("kta,ktb->tab", per_shape_mm, per_shape_mm) + moves_mm2
         no_basis = surface.action_mm[:0]
+        lens_mm2 = (_LENS_ERROR * surface.mean_mm[2, :, None, None]) ** 2 * np.eye(3)
 
         def head(rest_mm: Floats, basis_mm: Floats, covariance_mm2: Floats) -> Head:
-            parts = rest_mm, basis_mm, covariance_mm2, as_columns(normals)
+            parts = rest_mm, basis_mm, covariance_mm2 + lens_mm2, as_columns(normals)
             return Head(*(np.ascontiguousarray(part, np.float32) for part in parts))
 
         self._anyone = head(surface.mean_mm, no_basis, anyone_mm2)
@@ -128,6 +132,7 @@ class Solver:
     def _search(self, seen: Candidates, counts: Ints, out: Matches) -> tuple[_Tried | None, int]:
         """Stop at a head that explains nearly all, or at one that several anchors lead to."""
         best, tried, agreements = None, 0, 0
+        is_sparse = len(seen.on_plane[0]) < _SPARSE_PER_LANDMARK * np.count_nonzero(counts)
         for estimate in islice(self._index.hypotheses(seen, counts), MAX_HYPOTHESES):
             tried += 1
             refine(estimate, self._anyone, _RIGID, seen, _SEARCH_SLACKS_MM, out)
@@ -140,8 +145,8 @@ class Solver:
             agreements = agreements + 1 if abs(lead) < 1 else 1 if lead > 0 else agreements
             if best is None or lead > 0:
                 best = _Tried(evidence, estimate, cell)
-            is_whole = best.evidence.share >= _SURE_SHARE or agreements >= _AGREEMENTS
-            if is_whole and best.evidence.log_odds > _SURE_LOG_ODDS:
+            is_whole = is_sparse and best.evidence.share >= _SURE_SHARE
+            if (is_whole or agreements >= _AGREEMENTS) and best.evidence.log_odds > _SURE_LOG_ODDS:
                 break
         return best, tried
 
@@ -157,6 +162,11 @@ class Solver:
         label = self._map.label(estimate.coefficients[actions:], covariance[actions:, actions:])
         belief = 1 / (1 + math.exp(_ACCEPT_LOG_ODDS - best.evidence.log_odds))
         return LandmarkFit(estimate, is_told, label, belief * best.evidence.share)
+
+
+def needs_compiling() -> bool:
+    """Whether the next query will wait for Numba."""
+    return not is_cached(refine)
 
 
 def _refusal(counts: Ints) -> str:
