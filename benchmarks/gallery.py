@@ -165,6 +165,21 @@ def strangers(context: Context, seen: Footage, recogniser: Recogniser, path: Pat
     ]
 
 
+def cuts(seen: Footage, recogniser: Recogniser, path: Path) -> Figure:
+    """The worst case: one id, framing and room, and a stranger in place of the named person."""
+    sets = [seen.studio, *({n: f for (n, s), f in seen.frontal.items() if s == i} for i in (1, 2))]
+    passed = []
+    for people in sets:
+        for name, face in people.items():
+            with gallery_of(path, recogniser, {name: face}) as gallery:
+                for stranger in (other for other in people.values() if other is not face):
+                    shown = [face, stranger]
+                    clip = [Frame(i, i / 25, (shown[i // 10],), face.camera) for i in range(20)]
+                    passed.append(any(f.name for f in along(clip, gallery)[10:]))
+    name = f"names passed to a stranger, of {len(passed)} cuts that the tracker misses"
+    return Figure(name, 100 * statistics.mean(passed), None, "%", at_most(0.3))
+
+
 def known(seen: Footage, recogniser: Recogniser, path: Path) -> list[Figure]:
     """The peer here is the same faces, each named as a photo."""
     sets = {
@@ -262,6 +277,7 @@ def run(context: Context) -> list[Figure]:
         path = Path(folder, "trial.sellion")
         for label, recogniser in recognisers.items():
             rows = strangers(context, seen, recogniser, path) + known(seen, recogniser, path)
+            rows.append(cuts(seen, recogniser, path))
             figures += [replace(row, name=f"{label}: {row.name}") for row in rows]
         figures += large(context, next(iter(seen.web.values())), Path(folder))
     return figures + speed(context, seen, recognisers)

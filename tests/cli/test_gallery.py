@@ -82,10 +82,11 @@ def test_a_video_gives_its_sharp_frames(portraits):
     write_clip("v.mp4", [*blurred, sharp, sharp, *blurred[::-1]])
     run("enroll g --name Eileen v.mp4")
     with closing(sqlite3.connect("g")) as db:
-        [(jpeg,)] = db.execute("SELECT jpeg FROM faces")
+        jpegs = db.execute("SELECT jpeg FROM faces").fetchall()
     [face] = sellion.analyze(sharp)
-    kept, best = np.asarray(Image.open(io.BytesIO(jpeg))), face.picture.to_rgb()
-    assert cv2.Laplacian(kept, cv2.CV_32F).std() > 0.5 * cv2.Laplacian(best, cv2.CV_32F).std()
+    crops = [face.picture.to_rgb(), *(np.asarray(Image.open(io.BytesIO(j))) for (j,) in jpegs)]
+    best, *kept = (cv2.Laplacian(crop, cv2.CV_32F).std() for crop in crops)
+    assert min(kept) > 0.5 * best
 
 
 def test_a_real_video_gives_several_poses(carphone):

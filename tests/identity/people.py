@@ -34,7 +34,7 @@ class Scripted:
 
     spec: str = "scripted"
     fingerprint: str = "scripted 1"
-    calibration: Calibration | None = field(default_factory=lambda: Calibration(0, 0.125, 1000))
+    calibration: Calibration | None = field(default_factory=lambda: Calibration(0, 0.13, 1000))
     calls: int = 0
 
     def template(self, face):

@@ -79,7 +79,7 @@ def test_past_the_validated_size_it_errs_toward_no_name(scripted, face, people, 
     assert len(people) == 10
     strangers = looks(face, 0, random, 400)
     within = named()
-    scripted.set_calibration(Calibration(0, 0.125, people=2))
+    scripted.set_calibration(Calibration(0, 0.13, people=2))
     assert named() < within / 2
 
 
@@ -90,7 +90,7 @@ def test_the_rate_holds_for_a_long_track(scripted, face, people, random, is_inte
         frames = looks(face, stranger, random, 100, noise=0.7)
         if is_interrupted:
             frames[::3] = [[]] * len(frames[::3])
-        named += any(any(names) for names in follow(Namer(scripted, 0.1), frames, step_s=2))
+        named += any(any(names) for names in follow(Namer(scripted, 0.1), frames, step_s=3))
     assert named <= 8
 
 
@@ -100,7 +100,8 @@ def test_evidence_adds_up_and_the_name_then_stays(scripted, face, people, random
     singly = [scripted.identify(faces)[0].name for faces in frames]
     names = [name for [name] in follow(Namer(scripted), frames)]
     assert [name for name, _ in groupby(names)] in (["3"], [None, "3"])
-    assert names.count("3") > 280 > 200 > singly.count("3")
+    assert names.count("3") > 280
+    assert singly.count("3") < 200
 
 
 def test_few_frames_reach_the_recogniser(scripted, face, people, random):
@@ -128,7 +129,7 @@ def test_someone_forgotten_loses_the_name(scripted, face, people, random):
     namer, [faces] = Namer(scripted), looks(face, people[0], random, 1, 0.3)
     assert namer.name_frame(faces, 0)[0].name == "0"
     scripted.forget("0")
-    assert namer.name_frame(faces, 2)[0].name is None
+    assert namer.name_frame(faces, 3)[0].name is None
 
 
 def test_a_face_that_labels_rule_out_never_reaches_the_recogniser(scripted, face, people):

@@ -33,7 +33,7 @@ _SMALLEST_CAPTIONED_PX = 70
 
 
 def draw_frame(picture: Picture, frame: Frame, hidden: Iterable[Box] = ()) -> Pixels:
-    """A new RGB array of `picture`, with the faces in `hidden` blurred and those of `frame` drawn."""
+    """A new RGB array of `picture`, with `hidden` faces blurred and those of `frame` drawn."""
     rgb = picture.to_rgb()
     for box in hidden:
         blur_head(rgb, box)
@@ -86,7 +86,7 @@ def _faint_lines(
 def _tags(rgb: Pixels, face: Face, colour: Colour, size_px: float) -> None:
     """Who it is above the head; where there is room, its cell and expression below."""
     x_px, height_px = face.box.centre_px[0], max(round(size_px / 12), 9)
-    who = str(face.id) if face.name is None else face.name
+    who = str(face.id) if face.name is None else f"{face.id} {face.name}"
     _tag(rgb, who, (x_px, face.box.y - 0.7 * height_px), height_px, _DARK, colour)
     if size_px >= _SMALLEST_CAPTIONED_PX:
         caption = f"({face.label.row}, {face.label.col}) {face.expression or ''}".strip()

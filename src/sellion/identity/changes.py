@@ -9,14 +9,16 @@ _THUMBNAIL_PX = (14, 14)
 _FLAT_LEVELS = 3.0
 # Changes are one less the correlation, which a change of exposure leaves alone.
 _MIN_JUMP, _JUMP_OVER_USUAL = 0.02, 4.0
-_MIN_DRIFT = 0.15
+_MIN_DRIFT = 0.1
+_MOST_MARKS = 32
 
 
 class ChangeWatch:
     """The tracker can follow a face through a cut between two portraits. This notices."""
 
     def __init__(self, crop: Picture) -> None:
-        self._last = self._marked = _thumbnail(crop)
+        self._last = _thumbnail(crop)
+        self._marks = self._last[None]
         self._usual_step = 0.0
 
     def has_jumped(self, crop: Picture) -> bool:
@@ -30,11 +32,16 @@ class ChangeWatch:
 
     @property
     def has_drifted(self) -> bool:
-        """Whether small changes since `mark` have added up, as they do in a dissolve."""
-        return _change(self._marked, self._last) > _MIN_DRIFT
+        """Whether small changes, as in a dissolve, have led away from every marked picture."""
+        nearest = self._marks[(self._marks @ self._last).argmax()]
+        return _change(nearest, self._last) > _MIN_DRIFT
 
     def mark(self) -> None:
-        self._marked = self._last
+        """The last picture shows the same person as the marked ones."""
+        self._marks = np.vstack([self._last, self._marks[: _MOST_MARKS - 1]])
+
+    def clear_marks(self) -> None:
+        self._marks = self._last[None]
 
 
 def _thumbnail(crop: Picture) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,4 +96,4 @@ def _without_shrinkage(scores: Scores, mean: Template, baseline: float) -> Score
     Scaling the mean back to length 1 would raise the baseline too, where that is not 0.
     """
     kept = (float(mean @ mean) - baseline) / (1 - baseline)
-    return baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT))
+    return cast(Scores, baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT)))

@@ -144,7 +144,8 @@ class GalleryFile:
                 newest = "SELECT id FROM spaces ORDER BY id DESC LIMIT ?"
                 self._rows(f"DELETE FROM spaces WHERE id NOT IN ({newest})", _KEPT_SPACES)
             self._db.executemany(
-                f"INSERT OR IGNORE INTO templates SELECT id, {_SPACE}, ?, ? FROM faces WHERE id = ?",
+                "INSERT OR IGNORE INTO templates "
+                f"SELECT id, {_SPACE}, ?, ? FROM faces WHERE id = ?",
                 ((fingerprint, *template, face) for face, template in by_face),
             )
 

@@ -9,6 +9,7 @@ from sellion.tracking import Frame
 from sellion.tracking.finder import is_same_face
 
 _HOLD_S = 0.6
+_MIN_NEAR_SCORE = 0.5  # below it are mostly shirts, whose blur would cover half the picture
 _SEARCH_PX = (384, 1280)
 
 
@@ -26,9 +27,8 @@ class StrangerFinder:
     def find(self, picture: Picture, frame: Frame) -> list[Box]:
         least_px, most_px = _SEARCH_PX
         side_px = min(max(picture.width_px // 2, picture.height_px // 2, least_px), most_px)
-        detections = self._detector.detect_near(picture) + self._detector.detect_far(
-            picture, side_px
-        )
+        near = [d for d in self._detector.detect_near(picture) if d.score >= _MIN_NEAR_SCORE]
+        detections = near + self._detector.detect_far(picture, side_px)
         seen = [(frame.time_s, detection.box) for detection in detections]
         if frame.index:
             seen += [(s, box) for s, box in self._held if 0 <= frame.time_s - s <= _HOLD_S]

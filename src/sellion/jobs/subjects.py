@@ -22,7 +22,7 @@ from sellion.tracking.finder import prominence
 
 MOST_FACES_PER_VIDEO = 8
 
-_RIVAL_PROMINENCE, _RIVAL_SIZE = 0.6, 0.85
+_RIVAL_SIZE, _CUT_OFF_RIVAL_SIZE = 0.55, 0.85  # of the most prominent face's side
 _RIVAL_SHARE = 0.25  # of the frames of a video
 _SAME_PERSON_RATE = 1e-3
 _MOST_TAKES = 16
@@ -83,15 +83,16 @@ def _subject(path: str, faces: Sequence[Face]) -> Face:
 
 
 def _clear_subject(faces: Sequence[Face]) -> Face | None:
-    """The most prominent face, unless another is nearly as prominent or as large."""
+    """The most prominent face, unless another could be meant."""
     whole = Box(0, 0, faces[0].camera.width_px, faces[0].camera.height_px)
     first, *others = sorted(faces, key=lambda face: -prominence(face.box, whole))
-    has_rival = any(
-        prominence(other.box, whole) > _RIVAL_PROMINENCE * prominence(first.box, whole)
-        or other.box.area_px > _RIVAL_SIZE**2 * first.box.area_px
-        for other in others
-    )
-    return None if has_rival else first
+
+    def is_rival(box: Box) -> bool:
+        is_cut_off = box.grown(1).intersection(whole).area_px < box.grown(1).area_px - 1
+        least_size = _CUT_OFF_RIVAL_SIZE if is_cut_off else _RIVAL_SIZE
+        return box.area_px > least_size**2 * first.box.area_px
+
+    return None if any(is_rival(other.box) for other in others) else first
 
 
 class _Shot(NamedTuple):

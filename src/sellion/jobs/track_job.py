@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from sellion import __version__
 from sellion.errors import InputError
@@ -74,7 +74,7 @@ class TrackJob:
         gallery = None if options.gallery is None else Gallery(options.gallery, create=False)
         if gallery is not None and outputs.table:
             Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
-        arguments = vars(options) | {"gallery": gallery}
+        arguments: dict[str, Any] = vars(options) | {"gallery": gallery}
         if hit_rate is None:
             self._tracker = Tracker(**arguments)
         else:

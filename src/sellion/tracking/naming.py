@@ -9,17 +9,17 @@ from sellion.identity.decisions import DEFAULT_FAR, baseline, check_far, one_fac
 from sellion.identity.evidence import Evidence, aspect_of
 from sellion.identity.gallery import AbstractGallery, Roster
 from sellion.identity.index import Mask, Match
-from sellion.identity.recognisers import Template
+from sellion.identity.recognisers import Calibration, Template
 from sellion.labels import distance_for_hit_rate
 from sellion.tracking.result import Face
 
 _SOONEST_LOOK_S = 0.15
-_LATEST_LOOK_S = 2.0
+_LATEST_LOOK_S = 3.0
 _LOOKS_PER_ASPECT = 2
 _REMEMBER_LOST_S = 5.0  # longer than the tracker keeps an id
 _CROSSING_OVERLAP, _AFTER_CROSSING_S = 0.08, 0.3
 # How often another person may pass for the one that a track has been showing.
-_ROUTINE_SLIP_RATE, _SUSPECT_SLIP_RATE = 1e-2, 1e-4
+_ROUTINE_SLIP_RATE, _SUSPECT_SLIP_RATE = 3e-3, 1e-5
 _KEEP_NAME_RATE = 0.02
 # How far a rival must lead to take a name or a face, as a share of the way from 1 to the baseline.
 _HOLDER_BONUS = 0.1
@@ -104,32 +104,26 @@ class Namer:
         case.seen_s = time_s
         if any(o is not face and o.box.overlap(face.box) > _CROSSING_OVERLAP for o in faces):
             case.crossing_until_s = time_s + _AFTER_CROSSING_S
-        is_suspect = case.changes.has_jumped(face.picture)
-        if case.is_named and not is_suspect:
-            is_suspect = time_s < case.crossing_until_s or case.changes.has_drifted
-        is_due = case.is_due(face, time_s)
-        if is_due or is_suspect:
-            self._look(case, face, is_due, is_suspect)
+        case.is_suspect |= case.changes.has_jumped(face.picture) or time_s < case.crossing_until_s
+        # A face without a name has none to pass on, so its doubts can wait for the next look.
+        is_urgent = case.is_named and (case.is_suspect or case.changes.has_drifted)
+        if (is_due := case.is_due(face, time_s)) or is_urgent:
+            self._look(case, face, is_due)
         return case
 
-    def _look(self, case: "_Case", face: Face, is_due: bool, is_suspect: bool) -> None:
+    def _look(self, case: "_Case", face: Face, is_due: bool) -> None:
         roster = self._gallery.roster(face.head_model)
         if roster.revision != case.revision:  # someone was forgotten, or the recogniser changed
             case.revision = roster.revision
             case.start_again()
-        case.changes.mark()
         among = self._shortlist(roster, face)
         if not len(roster.index) or not (case.is_named or among is None or among.any()):
             case.start_again()
             case.looked_s = case.seen_s
             return
         template = roster.recogniser.template(face)
-        if case.evidence.looks:
-            slip_rate = _SUSPECT_SLIP_RATE if is_suspect else _ROUTINE_SLIP_RATE
-            likeness = case.evidence.likeness(template, baseline(roster.calibration))
-            if likeness < roster.calibration.threshold(slip_rate):
-                case.start_again()
-        if is_due or not case.evidence.looks:
+        case.check(template, roster.calibration)
+        if is_due or not case.evidence.looks_from(aspect_of(face)):
             case.add(face, template)
             case.decide(roster, self._far, among)
 
@@ -143,7 +137,7 @@ class _Case:
         self.revision = -1
         self.seen_s = self.looked_s = self.crossing_until_s = -math.inf
         self.match: Match | None = None
-        self.is_named = self.shows_name = False
+        self.is_named = self.shows_name = self.is_suspect = False
         self._attempt, self._bonus = 1, 0.0
         self._earlier_name: str | None = None
         self._aspect_checked_s = -math.inf
@@ -161,11 +155,22 @@ class _Case:
         self._attempt += self.evidence.looks > 0
         self.evidence, self.match, self.looked_s = Evidence(), None, -math.inf
         self.is_named = self.shows_name = False
+        self.changes.clear_marks()
+
+    def check(self, template: Template, calibration: Calibration) -> None:
+        """Start again unless this look shows the same person as those before it."""
+        least = calibration.threshold(_SUSPECT_SLIP_RATE if self.is_suspect else _ROUTINE_SLIP_RATE)
+        if self.evidence.looks and self.evidence.likeness(template, baseline(calibration)) >= least:
+            self.changes.mark()
+        else:
+            self.start_again()
+        self.is_suspect = False
 
     def is_due(self, face: Face, time_s: float) -> bool:
         """Looks thin out as they add less, and come sooner from a side that is new."""
         waited_s, looks = time_s - self.looked_s, self.evidence.looks
-        if waited_s >= min(_SOONEST_LOOK_S * 1.5 ** min(looks, 10), _LATEST_LOOK_S):
+        pace_s = _SOONEST_LOOK_S * 1.6 ** min(looks, 10) * (4 if self.is_named else 1)
+        if waited_s >= min(pace_s, _LATEST_LOOK_S):
             return True
         if min(waited_s, time_s - self._aspect_checked_s) < _SOONEST_LOOK_S or self.is_named:
             return False
@@ -190,9 +195,9 @@ class _Case:
             theirs = index.names == name
             own = index.best(scores, theirs)
             rate = max(_KEEP_NAME_RATE, far) if held else share
-            if own and own.score >= calibration.threshold(rate / theirs.sum()):
-                if not self.match or self.match.score <= own.score + self._bonus:
-                    self.match, self.is_named = own, True
+            rival = self.match.score - self._bonus if self.match else -math.inf
+            if own and own.score >= max(calibration.threshold(rate / theirs.sum()), rival):
+                self.match, self.is_named = own, True
         self.shows_name &= bool(self.match and self.match.name == held)
 
 
