@@ -4,6 +4,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -130,8 +131,9 @@ class HeadModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an npz archive. Displacements are kept to a few hundredths of a millimetre."""
+        unfinished = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")  # a failure spares the last one
         try:
-            with Path(path).open("wb") as file:  # given a name, NumPy would append ".npz" to it
+            with unfinished.open("wb") as file:  # given a name, NumPy would append ".npz" to it
                 np.savez_compressed(
                     file,
                     format_version=FORMAT_VERSION,
@@ -142,7 +144,10 @@ class HeadModel:
                     action_names=np.array(self.action_names),
                     **{_PART + name: array for name, array in self.parts.items()},
                 )
+            unfinished.replace(path)
         except OSError as error:
+            with suppress(OSError):
+                unfinished.unlink()
             raise InputError(f"{path}: {error.strerror or error}") from error
 
 

@@ -14,7 +14,7 @@ from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel, LandmarkMap
 from sellion.labels import som
 from sellion.labels.label import Label
-from sellion.labels.traits import traits_of_heads
+from sellion.labels.traits import Reading, traits_of_model
 
 DEFAULT_SIZE = 15
 MAX_SIZE = 50
@@ -63,9 +63,7 @@ class ShapeMap:
     def train(cls, model: HeadModel, size: int = DEFAULT_SIZE, seed: int = 0) -> "ShapeMap":
         """Organise heads that are drawn from the model."""
         check_size(size)
-        mean = traits_of_heads(model.mean_mm[None])[0]
-        ahead, behind = (traits_of_heads(model.mean_mm + s * model.shape_mm) for s in (1, -1))
-        per_shape = (ahead - behind).T / 2
+        mean, per_shape = traits_of_model(model)
         count = max(_HEADS, 40 * size**2)
         traits = np.random.default_rng(seed).standard_normal((count, per_shape.shape[1]))
         traits = mean + traits @ per_shape.T
@@ -115,23 +113,30 @@ class ShapeMap:
 
         Directions past the end of `shape` are unknown, and count toward the radius.
         """
-        known, unknown = np.split(self.traits_per_shape, [len(shape)], axis=1)
-        error = known @ covariance @ known.T + unknown @ unknown.T
-        return self.place(self.mean_traits + known @ shape, error)
+        known, unknown = (
+            self.traits_per_shape[:, : len(shape)],
+            self.traits_per_shape[:, len(shape) :],
+        )
+        variance = np.vdot(known @ covariance, known) + np.vdot(unknown, unknown)
+        return self.place(Reading(self.mean_traits + known @ shape, float(variance) / 2))
 
-    def place(self, traits: Floats, covariance: Floats) -> Label:
-        """The label of two traits whose error has this (2, 2) covariance."""
-        offsets = traits - self.nodes
-        row, col = divmod(int((offsets**2).sum(axis=2).argmin()), self.size)
-        per_trait = self._cells_per_trait[row, col]
-        down, right = np.clip(per_trait @ offsets[row, col], -0.499, 0.499).tolist()
-        variance = float(np.vdot(per_trait @ covariance, per_trait)) + _ROUNDING_VARIANCE
-        return Label((row + down, col + right), math.sqrt(variance), self.model_id)
+    def place(self, reading: Reading) -> Label:
+        offsets = reading.traits - self.nodes
+        row, col = divmod(int(np.einsum("rct,rct->rc", offsets, offsets).argmin()), self.size)
+        inside = (self._cells_per_trait[row, col] @ offsets[row, col]).tolist()
+        down, right = (min(max(step, -0.499), 0.499) for step in inside)
+        radius = math.sqrt(reading.variance * self._mean_squared_scale + _ROUNDING_VARIANCE)
+        return Label((row + down, col + right), radius, self.model_id)
 
     @cached_property
     def _cells_per_trait(self) -> Floats:
         """(size, size, 2, 2): the map's local scale."""
         return np.linalg.pinv(np.stack(np.gradient(self.nodes, axis=(0, 1)), axis=-1))
+
+    @cached_property
+    def _mean_squared_scale(self) -> float:
+        """For radii. The local scale would make the rim, where bad readings land, the surest."""
+        return float((self._cells_per_trait**2).sum()) / self.size**2
 
 
 def check_size(size: int) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellion.geometry.arrays import Floats
-from sellion.head import landmark_map
+from sellion.head import HeadModel, landmark_map
 from sellion.labels.calibration import Calibration
 
 # The share of a look's error that every look of one sitting has: its light, lens and glasses.
@@ -67,6 +67,7 @@ class Evidence:
     """The readings of one track, added up."""
 
     def __init__(self) -> None:
+        self.total: Reading | None = None
         self._traits = np.zeros(2)
         self._precision = self._looks = 0.0
         self._last_s = -math.inf
@@ -80,7 +81,9 @@ class Evidence:
         self._precision = kept * self._precision + look / reading.variance
         gain = look / reading.variance / self._precision
         self._traits = self._traits + gain * (reading.traits - self._traits)
-        return Reading(self._traits, pooled_variance(self._precision, self._looks, _SITTING_SHARE))
+        variance = pooled_variance(self._precision, self._looks, _SITTING_SHARE)
+        self.total = Reading(self._traits, variance)
+        return self.total
 
 
 def pooled_variance(precision: float, looks: float, shared: float) -> float:
@@ -91,11 +94,17 @@ def pooled_variance(precision: float, looks: float, shared: float) -> float:
     return (1 + shared * (looks - 1)) / precision
 
 
-def traits_of_heads(vertices_mm: Floats, calibration: Calibration | None = None) -> Floats:
-    """(N, 2): what the network would report, on average, for each of (N, V, 3) meshes."""
-    known = calibration or Calibration.shipped()
-    faces_mm = landmark_map("mediapipe468").interpolate(vertices_mm)
-    offsets_mm = np.array([Aligned.of(face, known.face_mm).offsets_mm for face in faces_mm])
-    on_mesh = np.c_[offsets_mm @ known.traits_per_mm.T, np.ones(len(faces_mm))]
-    traits: Floats = on_mesh @ known.traits_from_mesh.T
-    return traits
+def traits_of_model(
+    model: HeadModel, calibration: Calibration | None = None
+) -> tuple[Floats, Floats]:
+    """The (2,) traits that the network would report for the mean head, and their (2, K) slopes."""
+    known, places = calibration or Calibration.shipped(), landmark_map("mediapipe468")
+    mean_mm, shape_mm = places.interpolate(model.mean_mm), places.interpolate(model.shape_mm)
+
+    def traits(face_mm: Floats) -> Floats:
+        on_mesh = known.traits_per_mm @ Aligned.of(face_mm, known.face_mm).offsets_mm
+        reported: Floats = known.traits_from_mesh @ np.r_[on_mesh, 1]
+        return reported
+
+    slopes = [(traits(mean_mm + step_mm) - traits(mean_mm - step_mm)) / 2 for step_mm in shape_mm]
+    return traits(mean_mm), np.transpose(slopes)
