@@ -25,3 +25,9 @@ def shot(photo: Path) -> Shot | None:
     """None for a photo that is not named as those of this set are."""
     match = _NAME.fullmatch(photo.stem)
     return Shot(*map(int, match.groups())) if match else None
+
+
+def is_turned_too_far(photo: Path) -> bool:
+    """Raducanu and Dornaika keep pan and tilt within 45 degrees."""
+    known = shot(photo)
+    return known is not None and known.turn_deg > MAX_TURN_DEG

@@ -15,6 +15,7 @@ MIN_SCORES = 100
 _NORMAL = NormalDist()
 _TAIL_FROM = 0.1  # the share of the highest scores that the tail is fitted to
 _FEWEST_ABOVE = 5
+_LIFT_GAIN = 1.5  # what strangers share widens their scores as well as raising them
 _MAX_SCORE = 1 - 1e-6
 
 
@@ -26,15 +27,20 @@ class Calibration:
         centre: the tail's mean in z. It need not be the mean of all scores.
         spread: its standard deviation in z.
         people: the largest gallery on which its rates were checked.
+        usual_crowd: a stranger's mean score with a gallery's people, up to which the tail holds.
+        alike_crowd: that mean where all were photographed alike, by one camera in one light.
     """
 
     centre: float
     spread: float
     people: int
+    usual_crowd: float = 1.0
+    alike_crowd: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.centre) and 0 < self.spread < math.inf and self.people >= 1):
-            raise InputError("a calibration needs a finite centre, a spread and people above 0")
+        is_finite = math.isfinite(self.centre + self.spread + self.usual_crowd + self.alike_crowd)
+        if not (is_finite and self.spread > 0 and self.people >= 1):
+            raise InputError("a calibration needs finite numbers, a spread and people above 0")
 
     def threshold(self, false_match_rate: float) -> float:
         """The score that one photo each of two different people exceeds at most this often."""
@@ -44,9 +50,15 @@ class Calibration:
             return -math.inf
         return math.tanh(self.centre - self.spread * _NORMAL.inv_cdf(false_match_rate))
 
-    def sigmas(self, scores: ArrayLike) -> np.ndarray:
-        """Scores on a scale that is the same for all recognisers: 3.09 at a rate of 0.001."""
-        return np.asarray((_fisher_z(scores) - self.centre) / self.spread)
+    def lift(self, crowd_score: float, crowd_people: int) -> float:
+        """How far to raise the threshold for a face that scores high with everyone.
+
+        `crowd_score` is its mean score with the `crowd_people` in the gallery other than the
+        best. What raises all of those is the room or the pose, and it raises the best one too.
+        A small crowd says little, so it counts as if it had one more person, photographed alike.
+        """
+        crowd = (crowd_people * crowd_score + self.alike_crowd) / (crowd_people + 1)
+        return _LIFT_GAIN * max(crowd - self.usual_crowd, 0)
 
     @classmethod
     def from_scores(cls, impostor_scores: ArrayLike, people: int | None = None) -> "Calibration":
@@ -75,9 +87,8 @@ class Calibration:
     @classmethod
     def from_json(cls, text: str) -> "Calibration":
         try:
-            fields = json.loads(text)
-            return cls(float(fields["centre"]), float(fields["spread"]), int(fields["people"]))
-        except (ValueError, KeyError, TypeError, OverflowError) as error:
+            return cls(**json.loads(text))
+        except (ValueError, TypeError, OverflowError) as error:
             raise InputError("not a sellion calibration, or a damaged one") from error
 
 

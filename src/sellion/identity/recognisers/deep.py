@@ -20,7 +20,10 @@ from sellion.identity.recognisers.protocol import FittedFace, Template, as_templ
 from sellion.networks.onnx_runtime import OnnxNetwork, import_extra, scales_its_input
 
 DLIB_CALIBRATION_PATH = Path(__file__).parent / "data" / "dlib_calibration.json"
-SFACE_REPOSITORY, SFACE_FILE = "opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx"
+SFACE_REPOSITORY, SFACE_FILE = (
+    "opencv/face_recognition_sface",
+    "face_recognition_sface_2021dec.onnx",
+)
 MAX_FILE_BYTES = 2**31 - 1  # the most that a protocol buffer holds
 
 _DLIB_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"

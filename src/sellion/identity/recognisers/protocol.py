@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sellion.appearance import RectifiedFace
 from sellion.geometry import Box, HeadPose
 from sellion.geometry.arrays import Floats
+from sellion.head import HeadModel
 from sellion.identity.recognisers.calibration import Calibration
 from sellion.imaging import Picture
 
@@ -22,6 +23,8 @@ class FittedFace(Protocol):
     def picture(self) -> Picture: ...
     @property
     def pose(self) -> HeadPose: ...
+    @property
+    def head_model(self) -> HeadModel: ...
     @property
     def box(self) -> Box: ...
     @property

@@ -1,0 +1,98 @@
+"""`sellion evaluate rectified`, `verify` and `identify`. See docs/recognisers.md."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sellion.cli.console import Console
+from sellion.cli.evaluate.shared import Output, Quiet, run_experiment
+from sellion.cli.options import Far, RecogniserSpec, parse_far
+
+if TYPE_CHECKING:
+    from sellion.evaluate.report import Progress, Report
+    from sellion.jobs.frames import OnError
+
+People = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FOLDER", help="A subfolder for each person: Pointing'04, LFW or your own."
+    ),
+]
+
+
+def rectified(folder: People, output: Output = None, quiet: Quiet = False) -> None:
+    """Rectified against cropped faces, with PCA, LLE, LPP and Laplacian eigenmaps."""
+
+    def experiment(progress: "Progress", on_error: "OnError") -> "Report":
+        from sellion.evaluate.rectified import evaluate_rectified
+
+        return evaluate_rectified(folder, progress, on_error)
+
+    _run("rectified", output, quiet, experiment)
+
+
+def verify(
+    folder: People,
+    output: Output = None,
+    recogniser: RecogniserSpec = None,
+    far: Far = None,
+    quiet: Quiet = False,
+) -> None:
+    """Accuracy and ROC on pairs of photos, alone and fused with the soft label.
+
+    The pairs are those of FOLDER/pairs.txt, as in LFW, or else drawn at random. With -o, score
+    files for bob are written beside the report.
+    """
+
+    def experiment(progress: "Progress", on_error: "OnError") -> "Report":
+        from sellion.evaluate.verify import evaluate_verify
+        from sellion.identity.recognisers import load_recogniser
+
+        stem = output and (output / "verify" if output.is_dir() else output.with_suffix(""))
+        chosen = load_recogniser(recogniser or "embedded")
+        return evaluate_verify(folder, chosen, parse_far(far), stem, progress, on_error)
+
+    _run("verify", output, quiet, experiment)
+
+
+def identify(
+    folder: People,
+    output: Output = None,
+    recogniser: RecogniserSpec = None,
+    far: Far = None,
+    quiet: Quiet = False,
+) -> None:
+    """Rank-1 rates, the CMC curve, and how often the enrolled and strangers are named."""
+
+    def experiment(progress: "Progress", on_error: "OnError") -> "Report":
+        from sellion.evaluate.identify import evaluate_identify
+        from sellion.identity.recognisers import load_recogniser
+
+        chosen = load_recogniser(recogniser or "embedded")
+        return evaluate_identify(folder, chosen, parse_far(far), progress, on_error)
+
+    _run("identify", output, quiet, experiment)
+
+
+def _run(
+    name: str,
+    output: Path | None,
+    quiet: bool,
+    experiment: Callable[["Progress", "OnError"], "Report"],
+) -> None:
+    """A file that cannot be read is named and left out; the report is still written."""
+    causes: list[str] = []
+
+    def on_error(error: Exception) -> None:
+        causes.append(str(error))
+
+    try:
+        run_experiment(name, output, quiet, lambda progress: experiment(progress, on_error))
+    finally:
+        with Console(quiet=quiet, rows_on_stdout=False) as console:
+            for cause in causes:
+                console.on_error(cause)
+    if causes:
+        raise typer.Exit(1)
