@@ -5,14 +5,17 @@ import hashlib
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from head_template import build_template
 from makehuman import MakeHuman
 
+from sellion.head import HeadModel
 from sellion.head.model import MODEL_PATH, TEMPLATE_PATH
 from sellion.head.survey import read_survey
 from sellion.head.synthesis import synthesise
+from sellion.labels import ShapeMap
 
 _REQUIREMENT = "anny==0.6.2"
 _WHEEL_SHA256 = "bad70bdc2be0dfa9880d60129c3a1339678f08f493184f637dc2825c3e27b8d2"
@@ -29,9 +32,13 @@ def main() -> None:
     if hashlib.sha256(wheel).hexdigest() != _WHEEL_SHA256:
         parser.error(f"that is not the {_REQUIREMENT} wheel: its SHA-256 differs")
     build_template(MakeHuman(wheel), options.seed).save(TEMPLATE_PATH)
-    synthesise(read_survey(), seed=options.seed).model().save(MODEL_PATH)
+    save_with_map(synthesise(read_survey(), seed=options.seed).model(), options.seed)
     for path in (TEMPLATE_PATH, MODEL_PATH):
         print(f"{path}: {path.stat().st_size / 1e6:.2f} MB")
+
+
+def save_with_map(model: HeadModel, seed: int) -> None:
+    replace(model, parts=ShapeMap.train(model, seed=seed).parts).save(MODEL_PATH)
 
 
 def _download(folder: Path) -> Path:

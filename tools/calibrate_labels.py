@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from build_head_model import save_with_map
 from label_samples import Look, collect
 from scipy import linalg, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -17,7 +18,6 @@ from sellion.fitting import HeadFitter
 from sellion.geometry import Lens
 from sellion.geometry.arrays import Floats, Ints
 from sellion.head import ACTION_NAMES, HeadModel, landmark_map
-from sellion.head.model import MODEL_PATH
 from sellion.labels import ShapeMap, distances
 from sellion.labels.calibration import SHIPPED_PATH, Calibration
 from sellion.labels.traits import Aligned, Reading, traits_of_model
@@ -26,9 +26,8 @@ from sellion.tracking.finder import FaceFinder
 COMPONENTS = 24
 RIDGE_MM2 = 2.0
 ACTION_SIGMA = 0.3  # the sets have two expressions, so the model's actions stand in for the rest
-SPREAD = 1.25  # of everyone, over that of the sets' young volunteers
+SPREAD = 1.35  # of everyone, over that of the sets' young volunteers
 OTHER_DAY = 2.0  # the variance between sittings, over that between altered photos of one
-SMILE_SIGMA = 3.0  # in posed smiles: a real one is broader, and must not move a label
 FOLDS = 8
 SMILE_ACTIONS = ("smile", "upper_lip_raise")
 
@@ -66,8 +65,7 @@ def main() -> None:
     finder = FaceFinder(HeadFitter(HeadModel.default()))
     rng = np.random.default_rng(options.seed)
     calibrate(list(collect(finder, options.london, options.pointing, rng)), options.seed)
-    model = HeadModel.default()
-    replace(model, parts=ShapeMap.train(model, seed=options.seed).parts).save(MODEL_PATH)
+    save_with_map(HeadModel.default(), options.seed)
 
 
 def calibrate(looks: list[Look], seed: int) -> None:
@@ -94,11 +92,9 @@ def calibrate(looks: list[Look], seed: int) -> None:
     acted_mm = landmark_map("mediapipe468").interpolate(model.vertices_mm(None, _REST_AND_ACTIONS))
     acted = np.array([Aligned.of(face, face_mm).offsets_mm for face in acted_mm]) @ components
     acted = ACTION_SIGMA * (acted[1:] - acted[0])
-    moods = [[look.smiles is mood for look in looks] for mood in (False, True)]
-    smile = (
-        SMILE_SIGMA * np.subtract(*(table.offsets_mm[m].mean(axis=0) for m in moods)) @ components
-    )
-    unsampled = acted.T @ acted + np.outer(smile, smile) + RIDGE_MM2 * np.eye(COMPONENTS)
+    # A smile on the web is broader than a posed one, so these count a second time.
+    smiled = _smiles_mm(looks, table) @ components
+    unsampled = acted.T @ acted + smiled.T @ smiled / len(smiled) + RIDGE_MM2 * np.eye(COMPONENTS)
     discriminants = partial(_discriminants, components=components, unsampled=unsampled)
     per_mm, per_view = discriminants(table)
     traits = table.offsets_mm @ per_mm.T + table.view @ per_view.T
@@ -139,6 +135,15 @@ def _smile_classifier(looks: list[Look], actions: Floats) -> Floats:
     odds = classifier.decision_function(actions[known][:, used])[:, None]
     slope = LogisticRegression(fit_intercept=False).fit(odds, smiling[known]).coef_[0]
     return slope * np.r_[weights, classifier.intercept_]
+
+
+def _smiles_mm(looks: list[Look], table: Table) -> Floats:
+    """(people, 468 * 3): how each one's landmarks move when they smile."""
+    moods = (
+        table.rows(np.array([look.smiles is mood for look in looks])) for mood in (True, False)
+    )
+    smiling_mm, neutral_mm = (mood.means(mood.offsets_mm) for mood in moods)
+    return smiling_mm - neutral_mm
 
 
 def _average_face(looks: list[Look], model: HeadModel) -> tuple[Floats, Ints]:

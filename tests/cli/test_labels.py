@@ -22,20 +22,25 @@ def run(*arguments):
 
 
 @pytest.fixture
-def survey(tmp_path):
-    (tmp_path / "survey.csv").write_text(SURVEY)
-    return tmp_path / "survey.csv"
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("empty")
 
 
-def test_a_built_model_is_repeatable_and_labels_apart(survey, tmp_path, astronaut):
-    path, ids = tmp_path / "mine.npz", set()
+@pytest.fixture
+def survey(folder):
+    (folder / "survey.csv").write_text(SURVEY)
+    return folder / "survey.csv"
+
+
+def test_a_built_model_is_repeatable_and_labels_apart(survey, folder, astronaut):
+    path, ids = folder / "mine.npz", set()
     for _ in range(2):
         assert run("build", survey, "-o", path, *SMALL).exit_code == 0
         model = HeadModel.load(path)
         ids.add(ShapeMap.of(model).model_id)
     assert len(ids) == 1
     assert abs(Prototypes.of(model).views_deg[:, 0]).max() <= 30
-    with Image.open(tmp_path / "mine.png") as sheet:
+    with Image.open(folder / "mine.png") as sheet:
         assert sheet.getextrema()[0] < 100
     label = sellion.analyze(astronaut, head_model=path)[0].label
     assert {label.row, label.col} <= {0, 1, 2}
@@ -72,30 +77,30 @@ def portraits(astronaut, grace_hopper):
     return smiling, Image.fromarray(grace_hopper).crop((60, 0, 460, 440))
 
 
-def test_evaluate_labels(portraits, tmp_path):
+def test_evaluate_labels(portraits, folder):
     for name, portrait in zip("ab", portraits, strict=True):
-        (tmp_path / name).mkdir()
+        (folder / name).mkdir()
         for number in (1, 2):
-            portrait.rotate(number).save(tmp_path / name / f"{name}_{number:04}.jpg")
-    Image.new("L", (99, 99)).save(tmp_path / "a" / "a_0003.jpg")
-    assert run("evaluate", "labels", tmp_path, "-o", tmp_path / "out").exit_code == 0
-    figures = json.loads((tmp_path / "out" / "labels.json").read_text())
+            portrait.rotate(number).save(folder / name / f"{name}_{number:04}.jpg")
+    Image.new("L", (99, 99)).save(folder / "a" / "a_0003.jpg")
+    assert run("evaluate", "labels", folder, "-o", folder / "out").exit_code == 0
+    figures = json.loads((folder / "out" / "labels.json").read_text())
     assert figures["labelled"] == 0.8
     assert figures["stability"] > 0.9 > figures["random_stability"]
     assert list(figures["by_map_size"]) == [str(size) for size in range(3, 26)]
-    assert "Fig. 20" in (tmp_path / "out" / "labels.html").read_text("utf-8")
+    assert "Fig. 20" in (folder / "out" / "labels.html").read_text("utf-8")
 
 
-def test_evaluate_expression_counts_a_missed_face_as_wrong(portraits, tmp_path):
+def test_evaluate_expression_counts_a_missed_face_as_wrong(portraits, folder):
     for mood, portrait in (("happy", portraits[0]), ("neutral", Image.new("L", (99, 99)))):
-        (tmp_path / mood).mkdir()
-        portrait.save(tmp_path / mood / "1.jpg")
-    figures = json.loads(run("evaluate", "expression", tmp_path).stdout)["from_actions"]
+        (folder / mood).mkdir()
+        portrait.save(folder / mood / "1.jpg")
+    figures = json.loads(run("evaluate", "expression", folder).stdout)["from_actions"]
     assert (figures["accuracy"], figures["accuracy_of_found"]) == (0.5, 1)
 
 
 @pytest.mark.parametrize("command", ["labels", "expression"])
-def test_a_folder_without_the_set_is_named(command, tmp_path):
-    result = run("evaluate", command, tmp_path)
+def test_a_folder_without_the_set_is_named(command, folder):
+    result = run("evaluate", command, folder)
     assert result.exit_code == 2
-    assert result.stderr.startswith(f"sellion: {tmp_path}")
+    assert result.stderr.startswith(f"sellion: {folder}")

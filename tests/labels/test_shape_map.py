@@ -51,7 +51,9 @@ def test_cells_describe_the_heads_that_fall_in_them(small):
         for point_mm, covariance in zip(
             own_mm.swapaxes(0, 1), small.landmark_covariances_mm2(five)[cell], strict=True
         ):
-            assert np.cov(point_mm.T) == pytest.approx(covariance, abs=0.2 * covariance.max())
+            assert np.cov(point_mm.T) == pytest.approx(
+                covariance, abs=0.2 * float(covariance.max())
+            )
 
 
 def test_what_is_unknown_widens_the_radius():

@@ -52,12 +52,13 @@ def build_model(
 
 def check_outputs(model: Path, sheet: Path, survey: Path | None) -> None:
     """Refuse before the work what would fail after it, or would cost the user another file."""
+    _check_writable(model)
     if sheet.suffix.lower() != ".png":
         raise InputError(f"{sheet}: the sheet of heads is a .png file")
     if os.path.realpath(model) == os.path.realpath(sheet):
         raise InputError(f"{model}: is the same file as the sheet of heads")
+    _check_writable(sheet)
     for path in (model, sheet):
-        _check_writable(path)
         if survey and survey.exists() and path.exists() and path.samefile(survey):
             raise InputError(f"{path}: is the survey, and will not be overwritten")
     # `-o mine.csv` without a survey is an easy slip.
