@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sellion
+from sellion.evaluate import aflw
 from sellion.evaluate.pose import with_prototypes
 from sellion.head import ACTION_NAMES, SCHEMES, landmark_map
 
@@ -64,6 +65,13 @@ def test_a_profile_needs_only_its_near_side(yaw_deg):
     )
     face = sellion.solve(marks(pose=pose)[near], near, scheme="aflw21", size=SIZE).face
     assert face.pose.angle_to_deg(pose) < 5
+
+
+def test_five_points_of_real_faces_are_enough(shared_data):
+    five = [7, 10, 14, 17, 19]
+    faces_px = [label.points_px[five] for label in aflw.read_labels(shared_data / "aflw2000", 45)]
+    found = [sellion.solve(p, size=aflw.SIZE_PX).faces for p in faces_px if np.isfinite(p).all()]
+    assert np.mean([len(faces) for faces in found]) > 0.97
 
 
 def test_verdicts_pick_out_the_genuine_points():

@@ -132,7 +132,8 @@ def _add_translation(
     report.paragraph(
         f"{count} heads of the model's population were rendered 0.4 to 1 m from a known camera, "
         "out to full profile, and solved from their visible landmarks with "
-        f"{_MARKING_NOISE_PX:g} px of noise. Most of the error in z is the unknown size of the head."
+        f"{_MARKING_NOISE_PX:g} px of noise. "
+        "Most of the error in z is the unknown size of the head."
     )
     _box_plot(report, "Translation errors on rendered heads (Fig. 9)", "mm", table_mm, list("xyz"))
 

@@ -21,6 +21,8 @@ class Candidates(NamedTuple):
     """Of the part of that plane over which they are spread."""
     pixel: float
     """The side of a pixel on that plane."""
+    is_blanket: bool
+    """Whether every landmark has candidates, and most several: then having some says nothing."""
 
     @classmethod
     def of(cls, points_px: Floats, counts: Ints, camera: Camera) -> "Candidates":
@@ -30,7 +32,9 @@ class Candidates(NamedTuple):
         counts.cumsum(out=starts[1:])
         lens = float(camera.fx_px), float(camera.fy_px), float(camera.cx_px), float(camera.cy_px)
         pixel = 1 / camera.fx_px
-        return cls(on_plane, starts, _to_plane(points_px, lens, on_plane) + pixel**2, pixel)
+        area = _to_plane(points_px, lens, on_plane) + pixel**2
+        is_blanket = len(points_px) > 2 * len(counts) and bool(counts.all())
+        return cls(on_plane, starts, area, pixel, is_blanket)
 
 
 @kernel

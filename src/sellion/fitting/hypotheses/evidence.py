@@ -2,7 +2,7 @@
 
 The paper accepts a fixed share of genuine landmarks (eq. 12), which dense clutter reaches by
 chance and a third of wrong points never does. Odds bound false acceptance at any density: on
-clutter alone their mean is 1, so they pass k at most once in k queries.
+clutter alone their mean is 1, so they pass k at most once in k queries, and in fact far less.
 """
 
 import math
@@ -74,7 +74,7 @@ def _log_odds(estimate: Estimate, seen: Candidates, matches: Matches) -> tuple[f
     total, genuine, missed = 0.0, 0, 0
     for t in range(len(matches.chosen)):
         if matches.chosen[t] >= 0:
-            share = genuine_share(matches.values[FACING, t])
+            share = genuine_share(matches.values[FACING, t], seen.is_blanket)
             odds = 1 - share + share * matches.values[DENSITY, t] * area
             passes = matches.values[CHI_SQUARED, t] < CHI_SQUARED_99
             is_hidden = matches.values[FACING, t] < HIDDEN_BELOW

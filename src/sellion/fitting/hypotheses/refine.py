@@ -23,11 +23,11 @@ NOISE_MM, NOISE_PX = 2.5, 0.7
 """A detector's own error, or a person's who marks points."""
 HIDDEN_BELOW = -0.25
 """The cosine between a landmark's normal and the way to the camera."""
-SIGHT_SIGMAS = (0.6, 0.25)
+SIGHT_SIGMAS = (0.8, 0.27)
 """Of the line of sight along the head's x and y: people turn more than they nod."""
 
 _HIDDEN_NOISE_MM, _HIDDEN_SHARE = 4.0, 0.1
-_PLAIN_ABOVE, _PLAIN_SHARE = 0.75, 0.85
+_PLAIN_SHARE = 0.85
 _TAILS = 6.0  # the degrees of freedom of Student's t, which real errors follow better than a normal
 
 
@@ -132,16 +132,17 @@ def match(
         out.per_mm[1, 0, t], out.per_mm[1, 1, t], out.per_mm[1, 2, t] = q, r, -u * q - v * r
         tail = 1 / (1 + out.values[CHI_SQUARED, t] / _TAILS)
         density = p * r * z_mm * z_mm / (2 * math.pi) * tail ** (_TAILS / 2 + 1) / count
-        share = genuine_share(facing)
+        share = genuine_share(facing, seen.is_blanket)
         odds = share / (1 - share) * density * seen.area
         out.values[WEIGHT, t] = (_TAILS + 2) / _TAILS * tail * odds / (1 + odds)
         out.values[DENSITY, t], out.values[FACING, t] = density, facing
 
 
 @kernel
-def genuine_share(facing: float) -> float:
+def genuine_share(facing: float, is_blanket: bool) -> float:
     """How often a landmark has its true place among its candidates: seldom once it turns away."""
-    in_view = min(max((facing - HIDDEN_BELOW) / (_PLAIN_ABOVE - HIDDEN_BELOW), 0.0), 1.0)
+    plain_above = 0.75 if is_blanket else 0.0
+    in_view = min(max((facing - HIDDEN_BELOW) / (plain_above - HIDDEN_BELOW), 0.0), 1.0)
     return _HIDDEN_SHARE + (_PLAIN_SHARE - _HIDDEN_SHARE) * in_view
 
 

@@ -34,15 +34,18 @@ MAX_CANDIDATES = 5000
 MAX_PER_LANDMARK = 100
 MAX_HYPOTHESES = 100
 
-_ACCEPT_LOG_ODDS = math.log(200)
+# Clutter alone passes these about 3 times in 1,000. Rivals give chance more heads to choose from.
+_ACCEPT_ODDS, _ACCEPT_ODDS_AMONG_RIVALS = 1.0, 15.0
 _SURE_LOG_ODDS, _SURE_SHARE = 15.0, 0.8
+_SURE_LANDMARKS = 13  # fewer can fit both a profile and half of a frontal face
 _AGREEMENTS = 3
 _SPARSE_PER_LANDMARK = 2.5  # among more candidates, a wrong head can look whole
 _SEARCH_SLACKS_MM, _CELL_SLACKS_MM = np.array([7.0, 4, 2]), np.zeros(2)
 _FINAL_SLACKS_MM = np.array([2.5, 0])
 _ACTION_SIGMA = 0.4
+_ACTION_MEAN = -0.3  # below rest, which holds an action at 0 until there is evidence
 _LENS_ERROR = 0.08  # of a landmark's depth: what a wrong focal length moves it by
-_TOLD_VARIANCE_SHARE = 0.75
+_TOLD_SIGMA = 0.24  # an action that the landmarks leave less sure than this gets no number
 _HEAD_CENTRE_MM = np.array([0.0, 20.0, 90.0])
 _RIGID = Prior(np.zeros(0), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
 
@@ -102,7 +105,7 @@ class Solver:
         self._pliable = head(surface.mean_mm, basis_mm, np.zeros_like(anyone_mm2))
         is_action = np.arange(len(basis_mm)) < actions
         self._prior = Prior(
-            np.zeros(len(basis_mm)),
+            np.where(is_action, _ACTION_MEAN, 0),
             np.diag(np.where(is_action, _ACTION_SIGMA**-2, 1)),
             np.where(is_action, 0.0, -4),
             np.where(is_action, MAX_ACTION, 4),
@@ -122,7 +125,8 @@ class Solver:
         seen = Candidates.of(points_px[order], counts, camera)
         matches = Matches.empty(len(counts))
         best, tried = self._search(seen, counts, matches)
-        if best is None or best.evidence.log_odds < _ACCEPT_LOG_ODDS:
+        needed = _ACCEPT_ODDS if counts.max() == 1 else _ACCEPT_ODDS_AMONG_RIVALS
+        if best is None or best.evidence.log_odds < math.log(needed):
             reason = "no head fits these points better than chance would"
             return Outcome(None, genuine, tried, reason)
         fit = self._finish(best, seen, matches)
@@ -146,6 +150,7 @@ class Solver:
             if best is None or lead > 0:
                 best = _Tried(evidence, estimate, cell)
             is_whole = is_sparse and best.evidence.share >= _SURE_SHARE
+            is_whole &= best.evidence.genuine >= _SURE_LANDMARKS
             if (is_whole or agreements >= _AGREEMENTS) and best.evidence.log_odds > _SURE_LOG_ODDS:
                 break
         return best, tried
@@ -158,9 +163,9 @@ class Solver:
         match(estimate, turned_mm, self._cells[best.cell], seen, 0.0, out)
         covariance = posterior(system, self._prior)
         actions = self._actions
-        is_told = covariance.diagonal()[:actions] < _TOLD_VARIANCE_SHARE * _ACTION_SIGMA**2
+        is_told = covariance.diagonal()[:actions] < _TOLD_SIGMA**2
         label = self._map.label(estimate.coefficients[actions:], covariance[actions:, actions:])
-        belief = 1 / (1 + math.exp(_ACCEPT_LOG_ODDS - best.evidence.log_odds))
+        belief = 1 / (1 + math.exp(-best.evidence.log_odds))
         return LandmarkFit(estimate, is_told, label, belief * best.evidence.share)
 
 
