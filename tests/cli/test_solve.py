@@ -85,10 +85,11 @@ def test_pts_counts_pixels_from_one_and_takes_its_photos_size():
     assert drawn.getpixel((0, 0)) == (0, 0, 128)
 
 
-def test_openface_is_read_by_its_small_letters_and_its_success():
+@pytest.mark.parametrize("axes", ["xyXYZ", "XYxyz"])
+def test_openface_is_read_by_its_pixels_and_its_success(axes):
     header = ["frame", "face_id", "timestamp", "success"]
-    header += [f"{axis}_{i}" for axis in "xyXY" for i in range(68)]
-    points = [*marks("ibug68").T.ravel().round(1), *np.zeros(136)]
+    header += [f"{axis}_{i}" for axis in axes for i in range(68)]
+    points = [*marks("ibug68").T.ravel().round(1), *np.zeros(204)]
     table = header, [1, 2, 0.0, 1, *points], [2, 2, 0.04, 0, *points]
     Path("f.csv").write_text("\n".join(", ".join(map(str, row)) for row in table))
     seen, lost = rows(solve("f.csv", "--size", "640x480").stdout)

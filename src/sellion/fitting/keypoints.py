@@ -83,7 +83,8 @@ def fit_keypoints(
     """
     calibration = KeypointCalibration.shipped()
     crop = Crop(*detection.box.centre_px, CROP_MARGIN * math.sqrt(detection.box.area_px), 0.0)
-    total, quality, places_px = np.zeros((3, 3)), 0.0, []
+    total, quality = np.zeros((3, 3)), 0.0
+    places_px: list[Floats] = []
     for mirrored in (False, True, False):
         look = look_at(detector, picture, crop, mirrored)
         strangeness = calibration.strangeness(look.points.ravel()) if look else math.inf

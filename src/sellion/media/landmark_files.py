@@ -20,7 +20,6 @@ MAX_COORDINATE_PX = 1e6
 
 _MISSING = {"", "na", "n_a", "nan", "null", "none"}
 _OPENFACE_POINTS = [(f"x_{i}", f"y_{i}") for i in range(68)]
-_OPENFACE_USED = re.compile(r"[xy]_\d+|(?i:frame|face|face.id|timestamp|success)")
 _SNIFFED_CHARACTERS = 100_000
 
 
@@ -49,12 +48,16 @@ def read_marks(path: str, scheme: str | None) -> Iterator[Marks]:
     if path.lower().endswith(".pts"):
         return iter([_read_pts(path, scheme)])
     with open_text(path) as file:
-        start = file.read(_SNIFFED_CHARACTERS).lower()
-    if not all(re.search(rf"\b{column}\b", start) for column in ("x_0", "x_67", "y_67")):
+        start = file.read(_SNIFFED_CHARACTERS)
+    if not all(re.search(rf"(?i)\b{column}\b", start) for column in ("x_0", "x_67", "y_67")):
         return _read_csv(path, scheme or "anatomical")
     if scheme not in (None, "ibug68"):
         raise InputError(f"{path}: OpenFace's landmarks are ibug68, not {scheme}")
-    return _read_openface(path)
+    # Points in millimetres differ from those in pixels only by letter case, which Z_0 shares.
+    axes = "xy" if re.search(r"\bZ_0", start) else "XY" if re.search(r"\bz_0", start) else "xyXY"
+    return _read_openface(
+        path, re.compile(rf"[{axes}]_\d+|(?i:frame|face|face.id|timestamp|success)")
+    )
 
 
 def landmark_type(name: object, scheme: str) -> int:
@@ -88,7 +91,7 @@ def _read_csv(path: str, scheme: str) -> Iterator[Marks]:
     types: dict[str, int] = {}
     by_image: dict[str, array[float]] = {}
     for row in stream_table(path, ("image", "landmark", "x", "y"), bool):
-        image, name = row.cells["image"], row.cells["landmark"]
+        image, name = row.cells["image"].replace("\N{NO-BREAK SPACE}", " "), row.cells["landmark"]
         if not image:
             raise row.error("image is empty")
         marks = by_image.setdefault(image, array("d"))
@@ -108,13 +111,12 @@ def _read_csv(path: str, scheme: str) -> Iterator[Marks]:
         yield Marks(scheme, table[:, 0].astype(np.int64), table[:, 1:], image, photos)
 
 
-def _read_openface(path: str) -> Iterator[Marks]:
-    # X_0 and its kin are in millimetres, and differ from the pixels only by their capital.
-    rows = stream_table(path, ("x_0", "y_67"), _OPENFACE_USED.fullmatch)
+def _read_openface(path: str, used: re.Pattern[str]) -> Iterator[Marks]:
+    rows = stream_table(path, ("x_0", "y_67"), used.fullmatch)
     if (first := next(rows, None)) is None:
         raise InputError(f"{path}: holds no landmarks")
     if lacking := [name for pair in _OPENFACE_POINTS for name in pair if name not in first.cells]:
-        raise InputError(f"{path}: no column called {lacking[0]}, in small letters (-2Dfp adds it)")
+        raise InputError(f"{path}: no column called {lacking[0]} in pixels (-2Dfp adds it)")
     photos = () if "frame" in first.cells else _photos_beside(path)
     types = np.arange(68)
     for row in chain([first], rows):

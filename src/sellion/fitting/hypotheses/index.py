@@ -50,7 +50,7 @@ class Index:
 
     def hypotheses(self, seen: Candidates, counts: Ints) -> Iterator[Estimate]:
         """Poses to start from, by one pair of anchors after another."""
-        voters = counts.nonzero()[0]
+        voters: Ints = counts.nonzero()[0]
         if len(voters) > _MAX_VOTERS:
             voters = self._voters(voters.tobytes())
         for anchors in self._anchor_pairs(voters, counts):
