@@ -250,6 +250,11 @@ def test_a_new_recogniser_recomputes_and_waits_for_its_calibration(
     assert names(gallery, eileen, grace) == ["Eileen", None]
 
 
+def test_a_path_is_no_gallery(path, astronaut):
+    with pytest.raises(InputError, match=r"must be a sellion\.Gallery, not str"):
+        sellion.analyze(astronaut, gallery=str(path))
+
+
 @pytest.mark.parametrize("far", [0, -1, 1.5, float("nan")])
 def test_a_rate_is_a_rate(gallery, eileen, far):
     with pytest.raises(InputError, match="false accept rate"):

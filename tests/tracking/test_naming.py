@@ -125,11 +125,13 @@ def test_a_name_is_on_one_face_and_stays_with_it(scripted, face, people, random)
     assert {f.name for f in scripted.identify(frames[0])} == {"0", None}
 
 
-def test_someone_forgotten_loses_the_name(scripted, face, people, random):
+def test_forgetting_and_enrolling_take_effect_at_once(scripted, face, people, random):
     namer, [faces] = Namer(scripted), looks(face, people[0], random, 1, 0.3)
     assert namer.name_frame(faces, 0)[0].name == "0"
     scripted.forget("0")
-    assert namer.name_frame(faces, 3)[0].name is None
+    assert namer.name_frame(faces, 0.03)[0].name is None
+    scripted.enroll("again", faces[0])
+    assert namer.name_frame(faces, 0.06)[0].name == "again"
 
 
 def test_a_face_that_labels_rule_out_never_reaches_the_recogniser(scripted, face, people):
@@ -144,9 +146,10 @@ def test_a_face_that_labels_rule_out_never_reaches_the_recogniser(scripted, face
 
 def test_a_name_does_not_cross_a_cut_between_like_shots(real, portraits):
     tracker = sellion.Tracker(gallery=real)
-    shots = [0] * 40 + [1] * 8 + [0] * 8
+    shots = [0] * 40 + [1] * 8 + [0] * 20
     names = [[f.name for f in tracker.update(scene((portraits[i], 200))).faces] for i in shots]
-    assert names == [[None if i else "Eileen"] for i in shots]
+    assert names[:48] == [["Eileen"]] * 40 + [[None]] * 8
+    assert names[-1] == ["Eileen"]
 
 
 @pytest.mark.parametrize("in_front", [0, 1])

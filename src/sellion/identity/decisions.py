@@ -1,6 +1,10 @@
 """Open-set decisions: how high a score must be before it earns a name."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sellion.errors import InputError
 from sellion.identity.index import Index, Match
@@ -29,6 +33,17 @@ def threshold(calibration: Calibration, far: float, index: Index) -> float:
         return calibration.threshold(1)
     unchecked = max(len(index.people) / calibration.people, 1)
     return calibration.threshold(max(far / max(len(index), 1) / unchecked, 1e-300))
+
+
+def clears(
+    match: Match, least: float, calibration: Calibration, index: Index, scores: NDArray[np.float32]
+) -> bool:
+    """Whether a match reaches `least`, raised for a face that scores high with everyone."""
+    if match.score < least or least == -math.inf:
+        return match.score >= least
+    others = scores[index.names != match.name]
+    crowd_score = float(others.mean()) if len(others) else 0.0
+    return match.score >= least + calibration.lift(crowd_score, len(index.people) - 1)
 
 
 def one_face_each(claims: Sequence[Match | None]) -> list[str | None]:

@@ -16,6 +16,8 @@ Scores = TypeVar("Scores", float, NDArray[np.float32])
 
 _FULL_LOOKS = 4
 _LEAST_KEPT = 0.5
+# At 0.5, which restores all the length, strangers' tracks score higher than their photos do.
+_RESTORED = 0.35
 _CELL_DEG = 18.0
 _FULL_DETAIL_PX = 96.0  # of the face's height; recognisers gain nothing from more
 
@@ -96,4 +98,4 @@ def _without_shrinkage(scores: Scores, mean: Template, baseline: float) -> Score
     Scaling the mean back to length 1 would raise the baseline too, where that is not 0.
     """
     kept = (float(mean @ mean) - baseline) / (1 - baseline)
-    return cast(Scores, baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT)))
+    return cast(Scores, baseline + (scores - baseline) / max(kept, _LEAST_KEPT) ** _RESTORED)

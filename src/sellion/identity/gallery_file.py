@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,6 +76,7 @@ class GalleryFile:
             self._db = sqlite3.connect(
                 uri, _WAIT_FOR_OTHERS_S, isolation_level=None, check_same_thread=False, uri=True
             )
+        weakref.finalize(self, self._db.close)
         try:
             self._prepare(new_with)
         except InputError:

@@ -16,6 +16,7 @@ from sellion.jobs.frames import OnError, list_inputs, tracked_frames
 from sellion.jobs.gallery import Gallery
 from sellion.media import Video, open_media
 from sellion.tracking import Face, Frame, Tracker
+from sellion.tracking.naming import Namer
 
 Source = str | os.PathLike[str]
 Region = tuple[float, float, float, float]
@@ -90,7 +91,7 @@ def analyze(
         faces = tracker.analyze(picture, camera).faces
     finally:
         idle.append(tracker)
-    return list(faces) if gallery is None else gallery.identify(faces, far)
+    return list(faces) if gallery is None else list(Namer(gallery, far).name_photo(faces))
 
 
 def head_model_in(path: str) -> HeadModel:

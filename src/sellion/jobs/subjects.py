@@ -27,8 +27,8 @@ _RIVAL_SHARE = 0.25  # of the frames of a video
 _SAME_PERSON_RATE = 1e-3
 _MOST_TAKES = 16
 _MIN_CONFIDENCE = 0.5
-_MIN_SHARPNESS = 0.5  # of the sharpest frame's
-_SHARPNESS_PX = (64, 64)
+_MIN_SHARPNESS = 0.6  # of the sharpest frame's
+_SHARPNESS_PX = (96, 96)
 
 
 class PersonFile(NamedTuple):
