@@ -8,8 +8,8 @@ import numpy as np
 from sellion.evaluate.people import People, read_people
 from sellion.evaluate.report import Progress, Report
 from sellion.geometry.arrays import Bools, Floats, Ints
-from sellion.identity.decisions import threshold
-from sellion.identity.index import Index, pack_label, pack_template
+from sellion.identity.decisions import clears, threshold
+from sellion.identity.index import Index, Match, pack_label, pack_template
 from sellion.identity.recognisers import Calibration, Recogniser, Template
 from sellion.jobs.frames import OnError
 from sellion.tracking import Face
@@ -89,13 +89,9 @@ def _trial(people: People[_Enrollable], enrolled: Ints, probes: Ints) -> _Trial:
     return _Trial(rows, scores, people.owners[probes, None] == people.owners[enrolled])
 
 
-def _own_scores(trial: _Trial) -> Floats:
-    return np.asarray(trial.scores.max(axis=1, where=trial.is_own, initial=-np.inf))
-
-
 def _ranks(trial: _Trial) -> Floats:
     """Of each enrolled person's probes, from 1. A tie counts against, and no face is infinite."""
-    own = _own_scores(trial)
+    own = trial.scores.max(axis=1, where=trial.is_own, initial=-np.inf)
     ranks = 1 + ((trial.scores >= own[:, None]) & ~trial.is_own).sum(axis=1)
     return np.asarray(np.where(np.isfinite(own), ranks, np.inf)[trial.is_own.any(axis=1)])
 
@@ -131,17 +127,28 @@ def _open_set(report: Report, trials: list[_Trial], calibration: Calibration, fa
 def _outcomes(trial: _Trial, size: int, calibration: Calibration, far: float) -> Ints:
     """Right names, wrong names, known probes; strangers named, and searches for a stranger."""
     size, counts = min(size, len(trial.rows)), np.zeros(5, np.int64)
-    whole, less_one = (
-        threshold(calibration, far, Index.of(trial.rows[:n])) for n in (size, size - 1)
-    )
+    galleries = {n: Index.of(trial.rows[:n]) for n in (size, size - 1)}
+
+    def names_someone(scores: Floats) -> Bools:
+        """As any gallery with one photo each decides it, for (probes, people) scores."""
+        index = galleries[scores.shape[1]]
+        least = threshold(calibration, far, index)
+        named = scores.max(axis=1) >= least
+        for i in np.flatnonzero(named):
+            match = Match(index.names[scores[i].argmax()], float(scores[i].max()))
+            named[i] = clears(match, least, calibration, index, scores[i])
+        return np.asarray(named)
+
     has_face = np.isfinite(trial.scores[:, 0])
     for start in range(0, len(trial.rows) - size + 1, size):
-        part = _Trial([], *(array[:, start : start + size] for array in trial[1:]))
-        own, is_known = _own_scores(part), part.is_own.any(axis=1)
-        other = part.scores.max(axis=1, where=~part.is_own, initial=-np.inf)
-        is_named = is_known & (np.maximum(own, other) > whole)
-        is_stranger = has_face & (~is_known | (size > 1))
-        is_mistaken = is_stranger & (other > np.where(is_known, less_one, whole))
-        right, wrong = is_named & (own > other), is_named & (own <= other)
-        counts += np.sum([right, wrong, is_known, is_mistaken, is_stranger], axis=1)
+        columns = slice(start, start + size)
+        is_known = trial.is_own[:, columns].any(axis=1)
+        known = is_known & has_face
+        scores, is_own = trial.scores[known, columns], trial.is_own[known, columns]
+        named, is_first = names_someone(scores), scores[is_own] == scores.max(axis=1)
+        mistaken = names_someone(trial.scores[~is_known & has_face, columns])
+        if size > 1:
+            mistaken = np.r_[mistaken, names_someone(scores[~is_own].reshape(-1, size - 1))]
+        right, wrong = (named & is_first).sum(), (named & ~is_first).sum()
+        counts += right, wrong, is_known.sum(), mistaken.sum(), len(mistaken)
     return counts

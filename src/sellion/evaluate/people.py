@@ -8,7 +8,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-
 from sellion.errors import InputError
 from sellion.evaluate import lfw, pointing
 from sellion.evaluate.report import Progress

@@ -36,7 +36,7 @@ class Roc(NamedTuple):
             1 - np.searchsorted(np.sort(some), thresholds, "right") / len(some)
             for some in (scores[~same], scores[same])
         )
-        return cls(thresholds, false, true)
+        return cls(thresholds, np.asarray(false), np.asarray(true))
 
     def figures(self) -> dict[str, float]:
         gap = self.false_accepts + self.true_accepts - 1

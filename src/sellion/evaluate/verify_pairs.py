@@ -78,7 +78,7 @@ def score_pairs(
             except InputError as error:
                 face = None
                 on_error(error)
-            known[path] = _Photo(path.parent.name, path.name, face and measure(face))
+            known[path] = _Photo(path.parent.name, path.name, measure(face) if face else None)
         pairs, folds = [(known[p.a], known[p.b]) for p in listed], [p.fold for p in listed]
     else:
         people = read_people(folder, measure, MOST_PHOTOS, progress, on_error)

@@ -7,7 +7,6 @@ embedding are the embedding in d dimensions.
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
@@ -76,7 +75,7 @@ class LocalityPreservingProjection(_OnNeighbourGraph):
     than faces it has no unique answer. So it may give fewer than `n_components`.
     """
 
-    def fit(self, points: ArrayLike, y: object = None) -> Self:  # noqa: ARG002
+    def fit(self, points: Floats, y: object = None) -> Self:  # noqa: ARG002
         points = validate_data(self, points, dtype=np.float64, ensure_min_samples=2)
         weights = self._fit_graph(points)
         pca = PCA(_LPP_VARIANCE, svd_solver="full").fit(points)
@@ -88,7 +87,7 @@ class LocalityPreservingProjection(_OnNeighbourGraph):
         self.components_ = (vectors / np.linalg.norm(vectors, axis=0)).T @ pca.components_
         return self
 
-    def transform(self, points: ArrayLike) -> Floats:
+    def transform(self, points: Floats) -> Floats:
         check_is_fitted(self)
         points = validate_data(self, points, reset=False)
         return np.asarray((points - self.mean_) @ self.components_.T)
@@ -101,7 +100,7 @@ class LaplacianEigenmap(_OnNeighbourGraph):
     whose eigenvalue is near 0 or below are left out. It may give fewer than `n_components`.
     """
 
-    def fit(self, points: ArrayLike, y: object = None) -> Self:  # noqa: ARG002
+    def fit(self, points: Floats, y: object = None) -> Self:  # noqa: ARG002
         points = validate_data(self, points, dtype=np.float64, ensure_min_samples=3)
         weights = self._fit_graph(points)
         count = min(self.n_components, len(points) - 2)
@@ -112,7 +111,7 @@ class LaplacianEigenmap(_OnNeighbourGraph):
         self.embedding_, self.eigenvalues_ = vectors[:, :kept], values[:kept]
         return self
 
-    def transform(self, points: ArrayLike) -> Floats:
+    def transform(self, points: Floats) -> Floats:
         check_is_fitted(self)
         points = validate_data(self, points, dtype=np.float64, reset=False)
         distances, nearest = self.neighbours_.kneighbors(points)
@@ -120,4 +119,4 @@ class LaplacianEigenmap(_OnNeighbourGraph):
         steps /= steps.sum(axis=1, keepdims=True)
         extended = np.einsum("nk,nkd->nd", steps, self.embedding_[nearest]) / self.eigenvalues_
         is_known = distances[:, :1] ** 2 < 1e-9 * self.heat_
-        return np.where(is_known, self.embedding_[nearest[:, 0]], extended)
+        return np.asarray(np.where(is_known, self.embedding_[nearest[:, 0]], extended))

@@ -1,6 +1,7 @@
 """Recognisers: each turns a fitted face into a template. See docs/recognisers.md."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from sellion.identity.recognisers.protocol import FittedFace, Recogniser, Templa
 
 __all__ = ["Calibration", "FittedFace", "Recogniser", "Template", "load_recogniser"]
 
-_BY_NAME = {"embedded": cache(EmbeddedRecogniser), "sface": deep.load_sface}
+_BY_NAME: dict[str, Callable[[], Recogniser]] = {
+    "embedded": cache(EmbeddedRecogniser),
+    "sface": deep.load_sface,
+}
 _BY_SUFFIX = {".onnx": deep.load_arcface, ".dat": deep.load_dlib}
 
 

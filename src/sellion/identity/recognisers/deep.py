@@ -30,7 +30,7 @@ _DLIB_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30
 # OpenCV gives 99.6% on LFW at a cosine of 0.363, so at most 0.8% of its impostors pass: 2.4
 # sigmas. Centring them on 0, below their true mean, makes the tail wider than it is.
 _SFACE_CALIBRATION = Calibration(centre=0.0, spread=math.atanh(0.363) / 2.4, people=1)
-_VERSION = 1  # of the chips and of the conversion; another one makes other templates
+_VERSION = 2  # of the chips and of the conversion; another one makes other templates
 
 
 class Framing(NamedTuple):
@@ -50,14 +50,15 @@ _ARCFACE_FRAMING = Framing(
         [38.2946, 73.5318, 56.0252, 41.5493, 70.7299], [51.6963, 51.5014, 71.7366, 92.3655, 92.2041]
     ],
 )
-# Where the fit's corners of eyes and mouth, and the nose's base, fall in dlib's own chips
-# (padding 0.25), on average over frontal portraits of the London Set.
+# Where the fit's landmarks fall in dlib's own chips (padding 0.25) of London's frontal portraits.
+# dlib aligns by eyes and nose alone; brows, mouth and chin keep a turned face at its size.
 _DLIB_FRAMING = Framing(
     dlib_file.SIDE_PX,
     "ibug68",
-    [36, 39, 42, 45, 33, 48, 54],
+    [36, 39, 42, 45, 33, 48, 54, 8, 19, 24],
     np.c_[
-        [34.8, 59.1, 87.8, 112.2, 73.5, 50.3, 96.7], [45.3, 47.2, 47.2, 45.3, 85.9, 101.5, 101.5]
+        [34.8, 59.1, 87.8, 112.2, 73.5, 50.3, 96.7, 73.5, 42.0, 105.0],
+        [45.3, 47.2, 47.2, 45.3, 85.9, 101.5, 101.5, 139.5, 27.6, 27.6],
     ],
 )
 
@@ -71,12 +72,16 @@ class DeepRecogniser:
     framing: Framing
     takes_levels: bool
     """Whether the network takes 0 to 255, rather than -1 to 1."""
+    adds_mirror: bool = False
+    """Whether the mirrored chip is run too, which takes twice as long and errs less."""
 
     def template(self, face: FittedFace) -> Template:
         side_px, scheme, landmarks, places_px = self.framing
         points_px = face.landmarks_px(scheme)[landmarks]
         chip = aligned_chip(face.picture, points_px, places_px, side_px).astype(np.float32)
-        return as_template(self.network(chip if self.takes_levels else chip / 127.5 - 1))
+        chip = chip if self.takes_levels else chip / 127.5 - 1
+        vector = self.network(chip)
+        return as_template(vector + self.network(chip[:, ::-1]) if self.adds_mirror else vector)
 
 
 def load_sface() -> DeepRecogniser:
@@ -122,7 +127,13 @@ def load_dlib(path: Path) -> DeepRecogniser:
     if digest == _DLIB_SHA256:
         calibration = Calibration.from_json(DLIB_CALIBRATION_PATH.read_text("ascii"))
     return DeepRecogniser(
-        str(path), fingerprint, calibration, network, _DLIB_FRAMING, takes_levels=True
+        str(path),
+        fingerprint,
+        calibration,
+        network,
+        _DLIB_FRAMING,
+        takes_levels=True,
+        adds_mirror=True,
     )
 
 
