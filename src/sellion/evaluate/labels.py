@@ -19,9 +19,9 @@ from sellion.evaluate.labelled import (
 )
 from sellion.evaluate.report import Progress, Report, no_progress
 from sellion.geometry.arrays import Floats, Ints
-from sellion.head import HeadModel
+from sellion.head import HeadModel, landmark_map
 from sellion.labels import ShapeMap, distance_for_hit_rate, distances
-from sellion.labels.plain_map import PlainMap
+from sellion.labels.plain_map import SCHEME, PlainMap
 from sellion.labels.shape_map import DEFAULT_SIZE
 
 SIZES = range(3, 26)
@@ -146,13 +146,17 @@ def _watch_list(report: Report, sets: dict[str, Labelled], maps: dict[int, Shape
 def _with_expressions(report: Report, model: HeadModel, full: Labelled, labels: Floats) -> None:
     report.heading("Expressions")
     report.paragraph(
-        "The paper's maps are laid over the fitted landmarks with the expression left in. "
+        "The paper's maps are laid over the fitted landmarks with the expression left in, "
+        "after the mean neutral fit is moved onto the mean head. "
         "Neutral queries are model-labelled; mixed ones are all the photos."
     )
     everyone = Pairs.of(full.people)
     neutral = Pairs(*(pairs[~full.is_happy[pairs].any(axis=1)] for pairs in everyone))
+    # The network and a guessed lens bend every fit alike, which would crowd them at the map's rim.
+    usual_mm = full.heads_mm[full.smiles <= max(full.smiles.min(), 0.5)].mean(axis=0)
+    heads_mm = full.heads_mm - usual_mm + landmark_map(SCHEME).interpolate(model.mean_mm)
     at_rest, mixed = (
-        PlainMap.train(model, with_smiles=with_smiles).cells(full.heads_mm).astype(float)
+        PlainMap.train(model, with_smiles=with_smiles).cells(heads_mm).astype(float)
         for with_smiles in (False, True)
     )
     curves = {
