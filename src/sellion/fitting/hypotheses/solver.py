@@ -35,7 +35,7 @@ MAX_PER_LANDMARK = 100
 MAX_HYPOTHESES = 100
 
 # Clutter alone passes these about 3 times in 1,000. Rivals give chance more heads to choose from.
-_ACCEPT_ODDS, _ACCEPT_ODDS_AMONG_RIVALS = 1.0, 15.0
+_ACCEPT_ODDS, _ACCEPT_ODDS_AMONG_RIVALS = 1.5, 15.0
 _SURE_LOG_ODDS, _SURE_SHARE = 15.0, 0.8
 _SURE_LANDMARKS = 13  # fewer can fit both a profile and half of a frontal face
 _AGREEMENTS = 3
