@@ -134,6 +134,13 @@ def test_forgetting_and_enrolling_take_effect_at_once(scripted, face, people, ra
     assert namer.name_frame(faces, 0.06)[0].name == "again"
 
 
+def test_a_profile_keeps_a_name_but_earns_none(scripted, face, people):
+    front = replace(face, shape=people[0])
+    side = replace(front, pose=sellion.HeadPose.from_angles(85, 0, 0, (0, 0, 500)))
+    assert follow(Namer(scripted), [[side], [front], [side]], step_s=4) == [[None], ["0"], ["0"]]
+    assert [scripted.identify([side], far)[0].name for far in (0.5, 1)] == [None, "0"]
+
+
 def test_a_face_that_labels_rule_out_never_reaches_the_recogniser(scripted, face, people):
     near = replace(face, shape=people[0])
     far_off = replace(near, label=replace(face.label, position=(90.0, 90.0)))

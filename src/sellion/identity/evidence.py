@@ -16,9 +16,7 @@ Scores = TypeVar("Scores", float, NDArray[np.float32])
 
 _FULL_LOOKS = 4
 _LEAST_KEPT = 0.5
-# At 0.5, which restores all the length, strangers' tracks score higher than their photos do.
-_RESTORED = 0.35
-_CELL_DEG = 18.0
+_CELL_DEG, _SIDE_ON_DEG = 18.0, 70.0
 _FULL_DETAIL_PX = 96.0  # of the face's height; recognisers gain nothing from more
 
 
@@ -28,9 +26,14 @@ def aspect_of(face: FittedFace) -> Aspect:
     return yaw, pitch, round(math.log2(_detail(face)))
 
 
+def is_side_on(face: FittedFace) -> bool:
+    """No calibration covers a profile, which shows too little to earn a name."""
+    return _sight(face)[2] < math.cos(math.radians(_SIDE_ON_DEG))
+
+
 def worth_of(face: FittedFace) -> float:
     """How much a look counts: more from the front, with more pixels, and with a good fit."""
-    return max(_sight(face)[2], 0.1) ** 4 * _detail(face) * max(face.confidence, 0.05)
+    return max(_sight(face)[2], 0.1) ** 10 * _detail(face) * max(face.confidence, 0.05)
 
 
 def _sight(face: FittedFace) -> list[float]:
@@ -98,4 +101,4 @@ def _without_shrinkage(scores: Scores, mean: Template, baseline: float) -> Score
     Scaling the mean back to length 1 would raise the baseline too, where that is not 0.
     """
     kept = (float(mean @ mean) - baseline) / (1 - baseline)
-    return cast(Scores, baseline + (scores - baseline) / max(kept, _LEAST_KEPT) ** _RESTORED)
+    return cast(Scores, baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT)))

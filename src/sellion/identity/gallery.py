@@ -143,11 +143,11 @@ class AbstractGallery(ABC):
         self._load(recogniser, HeadModel.default())
         self._file.set("recogniser", recogniser.spec)
 
-    def roster(self, head_model: HeadModel) -> Roster:
-        """Everyone who is enrolled now, by any process. Cheap while the file is unchanged."""
+    def roster(self, head_model: HeadModel, max_age_s: float = 0) -> Roster:
+        """Everyone who is enrolled, with what other processes did until `max_age_s` ago."""
         key = ShapeMap.of(head_model).model_id
         with self._lock:
-            last, version = self._rosters.get(key), self._file.version
+            last, version = self._rosters.get(key), self._file.version(max_age_s)
             if last and last.version == version:
                 return last
             revision, recogniser = self._file.revision, self.recogniser

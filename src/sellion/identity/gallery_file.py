@@ -1,8 +1,10 @@
 """The gallery on disk: one SQLite file. docs/gallery.md describes the format."""
 
+import math
 import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -61,6 +63,7 @@ class GalleryFile:
         """`new_with` is the recogniser of a gallery that has yet to be made; None makes none."""
         self.path = os.fspath(path)
         self._lock = threading.RLock()
+        self._asked_s, self._data_version = -math.inf, 0
         try:
             if new_with is not None:
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -104,10 +107,11 @@ class GalleryFile:
         path = Path(self.path).resolve()
         return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
 
-    @property
-    def version(self) -> tuple[int, int]:
-        """Changes with every write, by any process."""
-        return self._rows("PRAGMA data_version")[0][0], self._db.total_changes
+    def version(self, max_age_s: float) -> tuple[int, int]:
+        """Changes with every write: at once for our own, within `max_age_s` for any other."""
+        if (now_s := time.monotonic()) - self._asked_s >= max_age_s:
+            self._asked_s, self._data_version = now_s, self._rows("PRAGMA data_version")[0][0]
+        return self._data_version, self._db.total_changes
 
     @property
     def revision(self) -> int:

@@ -17,7 +17,7 @@ from sellion.identity.decisions import (
     one_face_each,
     threshold,
 )
-from sellion.identity.evidence import Aspect, Evidence, aspect_of
+from sellion.identity.evidence import Aspect, Evidence, aspect_of, is_side_on
 from sellion.identity.gallery import AbstractGallery, Roster
 from sellion.identity.index import Mask, Match
 from sellion.identity.recognisers import Template
@@ -26,6 +26,7 @@ from sellion.tracking.result import Face
 
 _SOONEST_LOOK_S = 0.15
 _LATEST_LOOK_S = 3.0
+_ROSTER_AGE_S = 0.03  # by the clock: every frame of a camera, but not of a file
 _LOOKS_PER_ASPECT = 2
 _NEXT_FRAME_TURN_DEG = 10.0
 _REMEMBER_LOST_S = 5.0  # longer than the tracker keeps an id
@@ -34,8 +35,9 @@ _CROSSING_OVERLAP, _AFTER_CROSSING_S = 0.08, 0.3
 _NEW_SIDE_SLIP_RATE, _SAME_SIDE_SLIP_RATE = 3e-3, 1e-5
 # These are shares of the way from a perfect score down to a stranger's.
 _NEXT_FRAME_GAP = 0.33  # one person's next frame is within 0.2, another's beyond 0.4
+_TURNED_FRAME_GAP = 0.42
 _HOLDER_BONUS = 0.1  # by which a rival must lead to take a name or a face
-_FIRST_ATTEMPT_SHARE = 0.75
+_FIRST_ATTEMPT_PART, _CHANCES_PER_ATTEMPT = 0.75, 3
 _KEEP_NAME_RATE = 0.02
 
 
@@ -78,7 +80,7 @@ class Namer:
         """Name the faces of a stream's next frame. Call it for frames without a face too."""
         cases = []
         if faces:
-            roster = self._gallery.roster(faces[0].head_model)
+            roster = self._gallery.roster(faces[0].head_model, _ROSTER_AGE_S)
             cases = [self._follow(face, faces, time_s, roster) for face in faces]
         present = {face.id for face in faces}
         if len(self._cases) > len(present):
@@ -101,7 +103,12 @@ class Namer:
         index, among = roster.index, self._shortlist(roster, face)
         if not (len(index) if among is None else among.any()):
             return None, False
-        return _best(roster, index.scores(roster.recogniser.template(face)), among, self._far)
+        scores = index.scores(roster.recogniser.template(face))
+        match, is_clear = _best(roster, scores, among, self._far)
+        return match, is_clear and self._shows_enough(face)
+
+    def _shows_enough(self, face: Face) -> bool:
+        return self._far == 1 or not is_side_on(face)
 
     def _settle(self, claims: Sequence[Match | None]) -> list[str | None]:
         if self._far == 1:
@@ -129,7 +136,10 @@ class Namer:
         is_due = has_newcomers or case.is_due(face, time_s)
         template = None
         if is_due or is_suspect or (case.is_named and case.changes.has_drifted):
-            template = self._look(case, face, is_due, is_suspect)
+            if self._shows_enough(face):
+                template = self._look(case, face, is_due, is_suspect)
+            elif is_suspect:
+                case.start_again()
         case.last_face, case.last_template = face, template
         return case
 
@@ -197,15 +207,14 @@ class _Case:
         calibration, last = self.roster.calibration, self.last_template
         if last is None:
             last = self.roster.recogniser.template(self.last_face)
-        least = 1 - _NEXT_FRAME_GAP * (1 - baseline(calibration))
-        if face.pose.angle_to_deg(self.last_face.pose) > _NEXT_FRAME_TURN_DEG:
-            least = calibration.threshold(_SAME_SIDE_SLIP_RATE)
-        return float(last @ template) >= least
+        has_turned = face.pose.angle_to_deg(self.last_face.pose) > _NEXT_FRAME_TURN_DEG
+        gap = (_TURNED_FRAME_GAP if has_turned else _NEXT_FRAME_GAP) * (1 - baseline(calibration))
+        return float(last @ template) >= max(1 - gap, calibration.threshold(_SAME_SIDE_SLIP_RATE))
 
     def is_due(self, face: Face, time_s: float) -> bool:
         """Looks thin out as they add less, and come sooner from a side that is new."""
         waited_s, looks = time_s - self.looked_s, self.evidence.looks
-        pace_s = _SOONEST_LOOK_S * 1.6 ** min(looks, 10) * (4 if self.is_named else 1)
+        pace_s = _SOONEST_LOOK_S * 1.8 ** min(looks, 10) * (6 if self.is_named else 1)
         if waited_s >= min(pace_s, _LATEST_LOOK_S):
             return True
         if min(waited_s, time_s - self._aspect_checked_s) < _SOONEST_LOOK_S or self.is_named:
@@ -222,7 +231,7 @@ class _Case:
         scores = self.evidence.scores(index, baseline(calibration))
         self._bonus = _HOLDER_BONUS * (1 - baseline(calibration)) * (far < 1)
         held = self.match.name if self.match and self.is_named else None
-        share = _share(far, self._attempt, self.evidence.looks)
+        share = _share(far, self._attempt)
         self.match, self.is_named = _best(self.roster, scores, among, share)
         if name := held or self._earlier_name:
             # One person is in question now, not the whole gallery.
@@ -247,16 +256,15 @@ def _best(
     return match, match is not None and clears(match, least, calibration, index, scores)
 
 
-def _share(far: float, attempt: int, looks: int) -> float:
-    """The part of a track's rate that one decision may spend. All the parts sum to `far`.
+def _share(far: float, attempt: int) -> float:
+    """The rate for each decision on a track, such that all of them together keep to `far`.
 
-    A running mean moves about as much from look n to 2n as from look 1 to 2, so each doubling
-    counts as one new chance, and so does each fresh start.
+    A running mean settles, so however long it runs it is worth only a few separate chances.
+    A fresh start brings new ones, so the attempts get shrinking parts that sum to 1.
     """
     if far == 1:
         return 1
-    doubling = looks.bit_length()
-    of_attempt = _FIRST_ATTEMPT_SHARE
+    part = _FIRST_ATTEMPT_PART
     if attempt > 1:
-        of_attempt = (1 - _FIRST_ATTEMPT_SHARE) / ((attempt - 1) * attempt)
-    return far * of_attempt * 3 / ((doubling + 2) * (doubling + 3))
+        part = (1 - _FIRST_ATTEMPT_PART) / ((attempt - 1) * attempt)
+    return far * part / _CHANCES_PER_ATTEMPT
