@@ -1,6 +1,7 @@
 """Labeled Faces in the Wild (Huang et al. 2007): a folder for each person, and `pairs.txt`."""
 
 import math
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +30,7 @@ def read_pairs(folder: Path) -> list[Pair]:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
         raise InputError(f"{path}: not UTF-8 text") from error
-    rows = [(number, line.split()) for number, line in enumerate(lines, 1) if line.strip()]
+    rows = [(number, fields) for number, line in enumerate(lines, 1) if (fields := _fields(line))]
     if not rows or len(rows[0][1]) != 2 or not all(n.isdecimal() for n in rows[0][1]):
         raise InputError(f"{path}: the first line must give the folds and their size, as '10 300'")
     folds, size = map(int, rows[0][1])
@@ -43,6 +44,12 @@ def read_pairs(folder: Path) -> list[Pair]:
         a, b = (folder / name / f"{name}_{int(n):04}.jpg" for name, n in (both[:2], both[2:]))
         pairs.append(Pair(a, b, both[0] == both[2], i // (2 * size)))
     return pairs
+
+
+def _fields(line: str) -> list[str]:
+    """LFW has tabs. A list typed by hand has spaces, and a spreadsheet's commas or semicolons."""
+    parts = re.split(r"[\t,;]", line) if re.search(r"[\t,;]", line) else line.split()
+    return [field for part in parts if (field := part.strip().strip('"'))]
 
 
 def photos(pairs: Iterable[Pair]) -> list[Path]:
