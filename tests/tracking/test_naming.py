@@ -90,7 +90,7 @@ def test_the_rate_holds_for_a_long_track(scripted, face, people, random, is_inte
         frames = looks(face, stranger, random, 100, noise=0.7)
         if is_interrupted:
             frames[::3] = [[]] * len(frames[::3])
-        named += any(any(names) for names in follow(Namer(scripted, 0.1), frames, step_s=3))
+        named += any(any(names) for names in follow(Namer(scripted, 0.1), frames, step_s=5))
     assert named <= 8
 
 
@@ -137,7 +137,7 @@ def test_forgetting_and_enrolling_take_effect_at_once(scripted, face, people, ra
 def test_a_profile_keeps_a_name_but_earns_none(scripted, face, people):
     front = replace(face, shape=people[0])
     side = replace(front, pose=sellion.HeadPose.from_angles(85, 0, 0, (0, 0, 500)))
-    assert follow(Namer(scripted), [[side], [front], [side]], step_s=4) == [[None], ["0"], ["0"]]
+    assert follow(Namer(scripted), [[side], [front], [side]], step_s=5) == [[None], ["0"], ["0"]]
     assert [scripted.identify([side], far)[0].name for far in (0.5, 1)] == [None, "0"]
 
 

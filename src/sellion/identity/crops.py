@@ -5,6 +5,7 @@ import json
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from sellion.geometry import Box, Camera
@@ -56,10 +57,12 @@ class Crop(NamedTuple):
     def as_stored(self) -> StoredCrop:
         camera, jpeg = self.camera, io.BytesIO()
         Image.fromarray(self.rgb).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-        placement = {
+        placement: dict[str, ArrayLike] = {
             "camera": (camera.fx_px, camera.fy_px, camera.cx_px, camera.cy_px),
             "box": self.box,
             "five": self.five_px,
         }
-        rounded = {key: np.round(value, 2).tolist() for key, value in placement.items()}
+        rounded = {
+            key: np.asarray(value, float).round(2).tolist() for key, value in placement.items()
+        }
         return StoredCrop(json.dumps(rounded), jpeg.getvalue())

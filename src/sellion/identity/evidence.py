@@ -2,17 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sellion.geometry.arrays import Floats
 from sellion.identity.index import Index
 from sellion.identity.recognisers import FittedFace, Template
 
 Aspect = tuple[int, int, int]
 """A cell of views that show about the same: by yaw, by pitch and by size."""
-Scores = TypeVar("Scores", float, NDArray[np.float32])
 
 _FULL_LOOKS = 4
 _LEAST_KEPT = 0.5
@@ -83,7 +82,7 @@ class Evidence:
     def likeness(self, template: Template, baseline: float) -> float:
         """The best score of a new look with the whole, or with any one aspect."""
         means = [self._mean(), *(cell.total / cell.worth for cell in self._cells.values())]
-        return max(_without_shrinkage(float(mean @ template), mean, baseline) for mean in means)
+        return max(float(_without_shrinkage(mean @ template, mean, baseline)) for mean in means)
 
     def _mean(self) -> Template:
         # More looks from one side count for more, but they err alike, so not for much more.
@@ -95,10 +94,12 @@ class Evidence:
         return np.asarray(total / sum(share * cell.worth for cell, share in shares), np.float32)
 
 
-def _without_shrinkage(scores: Scores, mean: Template, baseline: float) -> Scores:
+def _without_shrinkage(scores: Floats, mean: Template, baseline: float) -> NDArray[np.float32]:
     """Noise that cancels leaves a mean shorter than 1, which pulls its scores to the baseline.
 
     Scaling the mean back to length 1 would raise the baseline too, where that is not 0.
     """
     kept = (float(mean @ mean) - baseline) / (1 - baseline)
-    return cast(Scores, baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT)))
+    return np.asarray(
+        baseline + (scores - baseline) / math.sqrt(max(kept, _LEAST_KEPT)), np.float32
+    )

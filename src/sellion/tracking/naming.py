@@ -25,7 +25,7 @@ from sellion.labels import distance_for_hit_rate
 from sellion.tracking.result import Face
 
 _SOONEST_LOOK_S = 0.15
-_LATEST_LOOK_S = 3.0
+_LATEST_LOOK_S = 5.0
 _ROSTER_AGE_S = 0.03  # by the clock: every frame of a camera, but not of a file
 _LOOKS_PER_ASPECT = 2
 _NEXT_FRAME_TURN_DEG = 10.0
