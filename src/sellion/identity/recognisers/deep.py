@@ -30,7 +30,7 @@ _DLIB_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30
 # OpenCV gives 99.6% on LFW at a cosine of 0.363, so at most 0.8% of its impostors pass: 2.4
 # sigmas. Centring them on 0, below their true mean, makes the tail wider than it is.
 _SFACE_CALIBRATION = Calibration(centre=0.0, spread=math.atanh(0.363) / 2.4, people=1)
-_VERSION = 2  # of the chips and of the conversion; another one makes other templates
+_VERSION = 3  # of the chips and of the conversion; another one makes other templates
 
 
 class Framing(NamedTuple):
@@ -52,14 +52,16 @@ _ARCFACE_FRAMING = Framing(
 )
 # Where the fit's landmarks fall in dlib's own chips (padding 0.25) of London's frontal portraits.
 # dlib aligns by eyes and nose alone; brows, mouth and chin keep a turned face at its size.
+_DLIB_PLACES_PX = np.c_[
+    [34.8, 59.1, 87.8, 112.2, 73.5, 50.3, 96.7, 73.5, 42.0, 105.0],
+    [45.3, 47.2, 47.2, 45.3, 85.9, 101.5, 101.5, 139.5, 27.6, 27.6],
+]
+_DLIB_ZOOM = 0.95  # a little more of the head keeps a turned face in the chip
 _DLIB_FRAMING = Framing(
     dlib_file.SIDE_PX,
     "ibug68",
     [36, 39, 42, 45, 33, 48, 54, 8, 19, 24],
-    np.c_[
-        [34.8, 59.1, 87.8, 112.2, 73.5, 50.3, 96.7, 73.5, 42.0, 105.0],
-        [45.3, 47.2, 47.2, 45.3, 85.9, 101.5, 101.5, 139.5, 27.6, 27.6],
-    ],
+    _DLIB_ZOOM * _DLIB_PLACES_PX + (1 - _DLIB_ZOOM) * dlib_file.SIDE_PX / 2,
 )
 
 
