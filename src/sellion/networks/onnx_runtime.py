@@ -26,13 +26,15 @@ class OnnxNetwork:
     """Runs on one thread. Several threads may call it at once."""
 
     def __init__(self, content: bytes, side_px: int, name: str) -> None:
-        runtime = import_extra("onnxruntime")
-        options = runtime.SessionOptions()
+        import_extra("onnxruntime")
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = _FATAL_ONLY
         self._name = name
         try:
-            self._session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
             self._input = self._session.get_inputs()[0].name
             self(np.zeros((side_px, side_px, 3), np.float32))
         except Exception as error:  # onnxruntime's errors share no other base
