@@ -53,7 +53,7 @@ class Rendered(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("london", type=Path, help="the London Set, a folder for each person")
-    parser.add_argument("--renders", type=int, default=50, help="for each person")
+    parser.add_argument("--renders", type=int, default=40, help="for each person")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     model, rng = HeadModel.default(), np.random.default_rng(options.seed)
@@ -153,7 +153,9 @@ def _render(
         for _ in range(each):
             angles_deg = rng.uniform(-1, 1, 3) * [68, 36, 10] * rng.uniform(0.6, 1, 3) ** 0.5
             pose = HeadPose.from_angles(*angles_deg, (0, -30, rng.uniform(900, 1500)), "yaw-first")
-            vertices_mm = model.vertices_mm(head.shape, head.actions)
+            # Each skin is put on many shapes, or a few faces' quirks would pass for bias.
+            shape = 0.7 * head.shape + rng.normal(0, 0.7, len(head.shape))
+            vertices_mm = model.vertices_mm(shape, head.actions)
             blotches = rng.integers(0, 256, (rng.integers(1, 8), rng.integers(1, 8), 3), np.uint8)
             rgb = render_head(
                 cv2.resize(blotches, (_CAMERA.width_px, _CAMERA.height_px)),
@@ -165,7 +167,7 @@ def _render(
                 light=tuple(rng.normal(0, 0.15, 3)),
             )
             truth = Estimate.from_pose(pose, head.actions)
-            crop = finder.outline(truth, finder.fitter.surface.rest_mm(head.shape), _CAMERA).crop
+            crop = finder.outline(truth, finder.fitter.surface.rest_mm(shape), _CAMERA).crop
             seen = landmarker(Picture.from_array(rgb), crop)
             if seen.presence > 0.5:
                 yield Rendered(person, truth, places.interpolate(vertices_mm), seen.points_px)

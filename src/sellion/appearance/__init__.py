@@ -4,6 +4,7 @@ from sellion.appearance.grid import FaceGrid
 from sellion.appearance.online import Alignment, OnlineAppearance
 from sellion.appearance.rectify import RectifiedFace, rectify
 from sellion.appearance.sampler import FaceSampler, Samples
+from sellion.appearance.snapshot import Snapshot
 
 __all__ = [
     "Alignment",
@@ -12,5 +13,6 @@ __all__ = [
     "OnlineAppearance",
     "RectifiedFace",
     "Samples",
+    "Snapshot",
     "rectify",
 ]

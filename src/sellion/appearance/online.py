@@ -25,8 +25,8 @@ from sellion.geometry.arrays import Floats
 from sellion.imaging import GreyPatch
 
 _MAX_STEPS = 6
-_RIGID_MM = 3.0
-_CONVERGED_MM = 0.25
+_RIGID_MM = 8.0
+_CONVERGED_MM = 0.6
 _ACTION_CHANGE_SIGMA = 0.05
 _FIRST_VARIANCE = 0.02
 _MIN_VARIANCE = 0.004
@@ -49,7 +49,7 @@ class OnlineAppearance:
 
     def __init__(self, sampler: FaceSampler, rest_mm: Floats, first: Samples) -> None:
         self.sampler, self.rest_mm = sampler, rest_mm
-        self.mean = standardised(first)
+        self.mean = standardised(first.levels, first.seen)
         self._variance = np.full_like(self.mean, _FIRST_VARIANCE)
         self._known = first.seen.copy()  # how far each pixel's mean can be trusted
         self._inliers = np.ones_like(self.mean)
@@ -70,23 +70,26 @@ class OnlineAppearance:
         residuals, weights, gain, mismatch = self._compare(samples)
         if mismatch > _SEARCH_ABOVE_MISMATCH:
             # Gradients see only a few millimetres; a quick head has gone further.
-            cols, rows = _best_shift(
-                patch.levels, samples.cells, samples.seen * self._known, self.mean
-            )
-            mm_per_focal = patch.step_px * estimate.position_mm[2]
-            estimate.position_mm[0] += cols * mm_per_focal / camera.fx_px
-            estimate.position_mm[1] += rows * mm_per_focal / camera.fy_px
-            samples = self.sampler.sample(patch, camera, estimate, self.rest_mm)
-            residuals, weights, gain, mismatch = self._compare(samples)
+            known = samples.seen * self._known
+            cols, rows = _best_shift(patch.levels, samples.cells, known, self.mean)
+            if cols or rows:
+                mm_per_focal = patch.step_px * estimate.position_mm[2]
+                estimate.position_mm[0] += cols * mm_per_focal / camera.fx_px
+                estimate.position_mm[1] += rows * mm_per_focal / camera.fy_px
+                samples = self.sampler.sample(patch, camera, estimate, self.rest_mm)
+                residuals, weights, gain, mismatch = self._compare(samples)
         for _ in range(_MAX_STEPS):
             system = np.zeros((unknowns + 1, unknowns))
-            derivatives = jacobian(estimate, samples.turned_mm, basis_mm, samples.per_mm * gain)
-            accumulate(system, derivatives, residuals, weights * self._rigidity)
+            derivatives = jacobian(estimate, samples.turned_mm, basis_mm, samples.per_mm)
+            accumulate(system, derivatives, residuals / gain, weights)
             moved_mm = take_step(estimate, system, self._prior)
+            if not moved_mm > _CONVERGED_MM:
+                # After so small a step the derivatives tell what the face would look like.
+                samples.levels[:] += system[-1].astype(np.float32) @ derivatives
+                residuals, _, _, mismatch = self._compare(samples)
+                break
             samples = self.sampler.sample(patch, camera, estimate, self.rest_mm)
             residuals, weights, gain, mismatch = self._compare(samples)
-            if not moved_mm > _CONVERGED_MM:
-                break
         return Alignment(samples, residuals, mismatch)
 
     def learn(self, alignment: Alignment, rate: float, *, verified: bool) -> None:
@@ -115,22 +118,43 @@ class OnlineAppearance:
 
     def _compare(self, samples: Samples) -> tuple[Floats, Floats, float, float]:
         return _compare(
-            samples.levels, samples.seen, self._known, self.mean, self._variance, self._inliers
+            samples.levels,
+            samples.seen,
+            self._known,
+            self.mean,
+            self._variance,
+            self._rigidity,
+            self._inliers,
         )
 
 
-def standardised(samples: Samples) -> Floats:
+@kernel
+def standardised(levels: Floats, seen: Floats) -> Floats:
     """The levels with zero mean and unit contrast over what was seen, and zero elsewhere."""
-    weights = samples.seen / (samples.seen.sum() + np.float32(1e-6))
-    centred = samples.levels - weights @ samples.levels
-    return centred * (samples.seen > 0) / np.sqrt(weights @ centred**2 + 1)
+    total, level_sum, squares = np.float32(1e-6), np.float32(0), np.float32(0)
+    for i in range(len(levels)):
+        total += seen[i]
+        level_sum += seen[i] * levels[i]
+        squares += seen[i] * levels[i] * levels[i]
+    centre = level_sum / total
+    gain = np.float32(1 / math.sqrt(abs(squares / total - centre * centre) + 1))
+    standard = np.empty(len(levels), np.float32)
+    for i in range(len(levels)):
+        standard[i] = gain * (levels[i] - centre) if seen[i] > 0 else np.float32(0)
+    return standard
 
 
 @kernel
 def _compare(
-    levels: Floats, seen: Floats, known: Floats, mean: Floats, variance: Floats, inliers: Floats
+    levels: Floats,
+    seen: Floats,
+    known: Floats,
+    mean: Floats,
+    variance: Floats,
+    rigidity: Floats,
+    inliers: Floats,
 ) -> tuple[Floats, Floats, float, float]:
-    """Residuals, their robust weights, the gain applied to the levels, and the mismatch.
+    """Residuals, robust weights for the levels, the gain applied to the levels, and the mismatch.
 
     `inliers` keeps an occluder out of the brightness match, and is updated in place.
     """
@@ -147,7 +171,7 @@ def _compare(
     level_centre, mean_centre = level_sum / total, mean_sum / total
     level_spread = level_squares / total - level_centre * level_centre + np.float32(1)
     gain = np.float32(
-        math.sqrt(abs(mean_squares / total - mean_centre * mean_centre) / level_spread)
+        math.sqrt(abs(mean_squares / total - mean_centre * mean_centre) / level_spread) + 1e-6
     )
 
     residuals, weights = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -159,7 +183,7 @@ def _compare(
         in_view += seen[i] * known[i]
         excess = residual * residual / (np.float32(_OUTLIER_SIGMAS**2) * variance[i])
         inliers[i] = np.float32(1) / (np.float32(1) + excess)
-        weights[i] = seen[i] * known[i] * inliers[i] / variance[i]
+        weights[i] = seen[i] * known[i] * inliers[i] * rigidity[i] * gain * gain / variance[i]
     # A few pixels match anything.
     return residuals, weights, float(gain), squares / in_view if in_view > 0.1 * count else 2.0
 

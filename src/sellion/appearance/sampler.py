@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import float32 as f32  # noqa: ICN003
 
 from sellion.appearance.grid import WINDOW_MM, FaceGrid
 from sellion.compiled import kernel
@@ -15,6 +16,8 @@ from sellion.head import HeadModel, landmark_map
 from sellion.imaging import GreyPatch
 
 _EYE_HALF_SIZE_MM = (13.0, 6.5)
+_STEEPEST_FACING, _FACING_RAMP = 0.45, 0.3
+_CLEARANCE_RAD = 0.2
 
 
 class Samples(NamedTuple):
@@ -38,6 +41,7 @@ class FaceSampler:
         self.surface = Surface.of(model, grid.places)
         self.spacing_mm = WINDOW_MM.w / size_px[0]
         self._normals = as_columns(grid.normals)
+        self._clear_yaws = _clear_yaws_rad(grid, self.surface.mean_mm)
         self.mobility_mm = np.sqrt((self.surface.action_mm[:, :2] ** 2).sum(axis=(0, 1)))
         """(N,) how far the actions can move each pixel."""
         anatomy = landmark_map("anatomical")
@@ -60,9 +64,20 @@ class FaceSampler:
             (camera.cy_px - patch.origin_y_px) / patch.step_px,
         )
         levels, seen, per_mm, cells = _sample(
-            patch.levels, intrinsics, estimate, turned_mm, self._normals
+            patch.levels, intrinsics, estimate, turned_mm, self._normals, self._clear_yaws
         )
         return Samples(levels, seen, per_mm, turned_mm, cells)
+
+
+def _clear_yaws_rad(grid: FaceGrid, mean_mm: Floats) -> Floats:
+    """(2, N): between which yaws nothing else in its row, above all the nose, hides each pixel."""
+    rows = np.nonzero(grid.inside)[0]
+    limits = []
+    for x_mm, _, z_mm in np.split(mean_mm, np.flatnonzero(np.diff(rows)) + 1, axis=1):
+        bearing = np.arctan2(x_mm - x_mm[:, None], z_mm[:, None] - z_mm)
+        left = np.where(bearing < 0, bearing, -np.pi).max(axis=1)
+        limits.append([left, np.where(bearing > 0, bearing, np.pi).min(axis=1)])
+    return np.hstack(limits).astype(np.float32)
 
 
 @kernel
@@ -72,38 +87,45 @@ def _sample(
     estimate: Estimate,
     turned_mm: Floats,
     normals: Floats,
+    clear_yaws: Floats,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     count = turned_mm.shape[1]
     height, width = patch.shape
     levels, seen = np.empty(count, np.float32), np.empty(count, np.float32)
     per_mm, cells = np.empty((3, count), np.float32), np.empty((2, count), np.float32)
-    fx, fy, cx, cy = intrinsics
-    rotation = estimate.camera_from_head
-    tx, ty, tz = estimate.position_mm[0], estimate.position_mm[1], estimate.position_mm[2]
+    fx, fy, cx, cy = f32(intrinsics[0]), f32(intrinsics[1]), f32(intrinsics[2]), f32(intrinsics[3])
+    rotation, position = estimate.camera_from_head, estimate.position_mm
+    tx, ty, tz = f32(position[0]), f32(position[1]), f32(position[2])
     back = -1 / math.sqrt(tx * tx + ty * ty + tz * tz)
-    to_camera_x = back * (tx * rotation[0, 0] + ty * rotation[1, 0] + tz * rotation[2, 0])
-    to_camera_y = back * (tx * rotation[0, 1] + ty * rotation[1, 1] + tz * rotation[2, 1])
-    to_camera_z = back * (tx * rotation[0, 2] + ty * rotation[1, 2] + tz * rotation[2, 2])
+    view_x = f32(back * (tx * rotation[0, 0] + ty * rotation[1, 0] + tz * rotation[2, 0]))
+    view_y = f32(back * (tx * rotation[0, 1] + ty * rotation[1, 1] + tz * rotation[2, 1]))
+    view_z = f32(back * (tx * rotation[0, 2] + ty * rotation[1, 2] + tz * rotation[2, 2]))
+    yaw = f32(math.atan2(view_x, -view_z))
+    # Only the middle loop reads scattered cells; the others run as SIMD.
+    inverse_z = np.empty(count, np.float32)
     for i in range(count):
-        inverse_z = 1 / (turned_mm[2, i] + tz)
-        u, v = (turned_mm[0, i] + tx) * inverse_z, (turned_mm[1, i] + ty) * inverse_z
-        x, y = fx * u + cx, fy * v + cy
-        if not (inverse_z > 0 and 0 <= x < width - 1 and 0 <= y < height - 1):
+        inverse_z[i] = f32(1) / max(turned_mm[2, i] + tz, f32(1))
+    for axis, focal, centre, shift in ((0, fx, cx, tx), (1, fy, cy, ty)):
+        for i in range(count):
+            cells[axis, i] = focal * (turned_mm[axis, i] + shift) * inverse_z[i] + centre
+    for i in range(count):
+        facing = normals[0, i] * view_x + normals[1, i] * view_y + normals[2, i] * view_z
+        clearance = min(yaw - clear_yaws[0, i], clear_yaws[1, i] - yaw) * f32(1 / _CLEARANCE_RAD)
+        share = min((facing - f32(_STEEPEST_FACING)) * f32(1 / _FACING_RAMP), clearance)
+        seen[i] = min(max(share, f32(0)), f32(1))
+    last_x, last_y, one = f32(width - 1), f32(height - 1), np.uint32(1)
+    for i in range(count):
+        x, y = cells[0, i], cells[1, i]
+        if seen[i] > 0 and 0 <= x < last_x and 0 <= y < last_y:
+            col, row = np.uint32(x), np.uint32(y)
+            right, below = x - f32(col), y - f32(row)
+            a, b = patch[row, col], patch[row, col + one]
+            c, d = patch[row + one, col], patch[row + one, col + one]
+            top, bottom = a + right * (b - a), c + right * (d - c)
+            levels[i] = top + below * (bottom - top)
+            along_x, along_y = b - a + below * (d - c - b + a), bottom - top
+            per_mm[0, i], per_mm[1, i] = along_x * fx * inverse_z[i], along_y * fy * inverse_z[i]
+            per_mm[2, i] = (along_x * (cx - x) + along_y * (cy - y)) * inverse_z[i]
+        else:
             levels[i] = seen[i] = per_mm[0, i] = per_mm[1, i] = per_mm[2, i] = 0
-            cells[0, i] = cells[1, i] = 0
-            continue
-        col, row = np.uint32(x), np.uint32(y)
-        right, below = x - col, y - row
-        a, b = patch[row, col], patch[row, col + np.uint32(1)]
-        c, d = patch[row + np.uint32(1), col], patch[row + np.uint32(1), col + np.uint32(1)]
-        top, bottom = a + right * (b - a), c + right * (d - c)
-        levels[i] = top + below * (bottom - top)
-        along_x = ((b - a) + below * (d - c - b + a)) * fx * inverse_z
-        along_y = (bottom - top) * fy * inverse_z
-        per_mm[0, i], per_mm[1, i], per_mm[2, i] = along_x, along_y, -along_x * u - along_y * v
-        cells[0, i], cells[1, i] = x, y
-        facing = (
-            normals[0, i] * to_camera_x + normals[1, i] * to_camera_y + normals[2, i] * to_camera_z
-        )
-        seen[i] = min(max((facing - 0.3) / 0.35, 0.0), 1.0)
     return levels, seen, per_mm, cells

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sellion.fitting.network_errors import NetworkErrors
-from sellion.fitting.optimiser import Estimate, Prior
+from sellion.fitting.network_errors import NetworkErrors, sight_in_head
+from sellion.fitting.optimiser import Estimate, Prior, move
 from sellion.fitting.points import Observed, fit_points, to_image_plane
 from sellion.fitting.sight import along_sight
 from sellion.fitting.surface import Surface
@@ -22,6 +22,8 @@ _ACTION_SIGMA = 0.4
 _LIDS_NOISE = 0.04
 _LIDS_IN_A_BLINK = 0.3
 _ACTION_MEAN = -0.3  # below rest, which holds an action at 0 until there is evidence
+_PITCH_SIGMA_DEG, _PITCH_ERROR_DEG = 10.0, 4.0
+_FACE_MIDDLE_MM = np.array([0.0, 35.0, 5.0])
 _STRETCHED_MM = 10.0
 _SIZE_SIGMA = 0.002
 _MAX_SIGMAS = 4.0
@@ -92,8 +94,17 @@ class HeadFitter:
             mean[:actions], precision[:actions, :actions].copy(), lower[:actions], upper[:actions]
         )
 
-    def fit(self, points_px: Floats, camera: Camera, person: Person | None = None) -> HeadFit:
-        """Fit the network's (468, 3) points. The shape is fitted too, unless `person` gives it."""
+    def fit(
+        self,
+        points_px: Floats,
+        camera: Camera,
+        person: Person | None = None,
+        start: Estimate | None = None,
+    ) -> HeadFit:
+        """Fit the network's (468, 3) points. The shape is fitted too, unless `person` gives it.
+
+        `start` is a pose that is known to be within some degrees.
+        """
         all_px, points_px = points_px, points_px[self._errors.landmarks].T
         points_px[2] *= self._errors.depth_scale
         on_plane = to_image_plane(points_px, camera)
@@ -103,15 +114,21 @@ class HeadFitter:
         else:
             rest_mm = self._personal.rest_mm(person.shape)
             basis_mm, prior = self._action_mm, self._action_prior
-        estimate = _rigid_guess(rest_mm, on_plane, len(basis_mm))
+        if start is None:
+            estimate, rounds = _rigid_guess(rest_mm, on_plane, len(basis_mm)), (1, 1, 1)
+        else:
+            estimate, rounds = Estimate(*start.copy()[:2], np.zeros(len(basis_mm))), (2,)
         # The network's errors depend on the view, which is what the fit is finding.
-        for steps in (1, 1, 4):
+        for steps in rounds:
             bias_mm, sigma_mm = self._errors.at(estimate)
             observed = Observed(on_plane, sigma_mm)
             residuals_mm = fit_points(
                 estimate, rest_mm + bias_mm, basis_mm, prior, observed, _INDEPENDENCE, steps
             )
-        actions, fitted_shape = np.split(estimate.coefficients, [len(self._action_mm)])
+        if person is None and start is None:
+            _lean_toward_level(estimate)
+        actions = estimate.coefficients[: len(self._action_mm)]
+        fitted_shape = estimate.coefficients[len(actions) :]
         mm_per_px = estimate.position_mm[2] / camera.fx_px
         lids = 1 - np.linalg.norm(self._errors.lid_gaps @ all_px, axis=1) * mm_per_px
         person = person or Person(fitted_shape, np.minimum(lids, NARROWEST_OPEN_LIDS))
@@ -119,6 +136,20 @@ class HeadFitter:
         actions[self._lids] = np.minimum(np.maximum(blinks, 0), 1)
         estimate = Estimate(estimate.camera_from_head, estimate.position_mm, actions)
         return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
+
+
+def _lean_toward_level(estimate: Estimate) -> None:
+    """The prior on pitch, for one look at a stranger, whose long nose passes for a lowered head.
+
+    It cannot go into the normal equations: they do not know that all points share that error.
+    """
+    x, y, z = sight_in_head(estimate).tolist()
+    across = math.hypot(x, z) + 1e-9
+    share = _PITCH_ERROR_DEG**2 / (_PITCH_ERROR_DEG**2 + _PITCH_SIGMA_DEG**2)
+    turn = estimate.camera_from_head @ [z, 0, -x] * (share * math.atan2(-y, across) / across)
+    pivot_mm = estimate.camera_from_head @ _FACE_MIDDLE_MM
+    move(estimate, np.concatenate([turn, np.zeros(3)]))
+    estimate.position_mm[:] += pivot_mm - estimate.camera_from_head @ _FACE_MIDDLE_MM
 
 
 def _shape_like(surface: Surface, offsets_mm: Floats) -> Floats:

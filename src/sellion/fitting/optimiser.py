@@ -121,6 +121,7 @@ def accumulate(system: Floats, rows: Floats, residuals: Floats, weights: Floats)
 def take_step(estimate: Estimate, system: Floats, prior: Prior) -> float:
     """Solve the normal equations under the prior and move the estimate.
 
+    The step is left in the system's last row.
     Returns roughly how far the face's surface moved, in mm; NaN, with no move, if it cannot solve.
     """
     unknowns = system.shape[1]
@@ -150,6 +151,8 @@ def take_step(estimate: Estimate, system: Floats, prior: Prior) -> float:
     if not moved_mm + abs(step[5]) < math.inf:
         return math.nan
     move(estimate, step)
+    for a in range(unknowns):
+        system[unknowns, a] = step[a]
     for a in range(unknowns - POSE_UNKNOWNS):
         values[a] = min(max(values[a] + step[POSE_UNKNOWNS + a], prior.lower[a]), prior.upper[a])
     return moved_mm + 40 * abs(step[5]) / estimate.position_mm[2]

@@ -18,7 +18,7 @@ from sellion.fitting.optimiser import (
 from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
 
-_CONVERGED_MM = 0.1
+_CONVERGED_MM = 0.3
 _CAUCHY_SIGMAS = 2.5
 
 

@@ -1,7 +1,7 @@
 """A picture in the layout it came in. Only the parts that are read get converted."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
@@ -49,6 +49,7 @@ class Picture:
     ) -> "Picture":
         """Wrap a decoder's 8-bit planes, with any chroma subsampling and row padding."""
         subsampling = math.ceil(y.shape[1] / u.shape[1]), math.ceil(y.shape[0] / u.shape[0])
+        y = y if y.strides[1] == 1 and y.strides[0] > 0 else y.copy()
         return cls((y, u, v), *_yuv_colours(full_range, matrix), subsampling)
 
     @property
@@ -74,7 +75,8 @@ class Picture:
             p[top // sy : -(-bottom // sy), left // sx : -(-right // sx)].copy() for p in chroma
         ]
         origin_px = self.origin_px[0] + left, self.origin_px[1] + top
-        return replace(self, _planes=tuple(planes), origin_px=origin_px)
+        colours = self._rgb_from_channels, self._grey_from_first_plane
+        return Picture(tuple(planes), *colours, self._subsampling, origin_px)
 
     def to_rgb(self) -> Pixels:
         """All the pixels, as a new (H, W, 3) array."""
@@ -122,8 +124,8 @@ class Picture:
         """
         left, right = _span(box.x - self.origin_px[0], box.w, self.width_px, step_px)
         top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, step_px)
-        rows = self._planes[0][top:bottom, left:right].copy().reshape(bottom - top, -1)
-        levels = shrink_and_smooth(rows, self._grey_from_first_plane, step_px)
+        part = self._planes[0][top:bottom, left:right]
+        levels = shrink_and_smooth(part, self._grey_from_first_plane, step_px)
         inset_px = 1.5 * step_px - 0.5
         x_px, y_px = self.origin_px[0] + left + inset_px, self.origin_px[1] + top + inset_px
         return GreyPatch(levels, x_px, y_px, float(step_px))
@@ -134,7 +136,7 @@ class Picture:
         samples = cv2.resize(
             self._planes[0], (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST
         )
-        return shrink_and_smooth(samples.reshape(4 * height, -1), self._grey_from_first_plane, 4)
+        return shrink_and_smooth(np.asarray(samples), self._grey_from_first_plane, 4)
 
     def _plane_frames(self) -> list[tuple[Pixels, Floats, Floats]]:
         """Each plane, with the scale and shift from picture positions to its own."""

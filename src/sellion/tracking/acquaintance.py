@@ -17,7 +17,7 @@ from sellion.tracking.result import Face
 _FIRST_SHAPE_FITS = 5
 _SHAPE_INTERVAL_S = 0.9
 _SHAPE_MEMORY = 60
-_CROP_MARGIN = 0.3  # of the face's height: recognisers look a little past the face
+_CROP_MARGIN = 0.2  # of the face's height: recognisers look a little past the face
 # Eyes that open wider were not fully open before; eyes that narrow may be blinking.
 _LIDS_OPENING_S, _LIDS_NARROWING_S = 0.5, 2.5
 

@@ -11,20 +11,26 @@ from sellion.geometry.arrays import Floats
 
 NETWORK_NOISE_RAD = math.radians(1.0)
 
+_DOUBLING_DEG, _POWER = 30, 7
 _DRIFT_PER_S = 0.02
-_DRIFT_PER_TURN = 0.15
-_DRIFT_PER_MISMATCH = 6.0
+_DRIFT_PER_TURN = 0.05
+_DRIFT_PER_MISMATCH = 45.0
 _SURPRISING_SIGMAS = 3.0
 _SURPRISING_SHIFT_MM = 4.0
 
 
 class Drift:
-    def __init__(self) -> None:
-        self._variance = 1.0
+    def __init__(self, sight: Floats) -> None:
+        self._variance = _network_variance(sight)
 
-    def gain(self, elapsed_s: float, turn_rad: float, mismatch: float, error: Floats) -> float:
+    def add(self, mismatch: float) -> None:
+        """Count one followed frame."""
+        self._variance += (_DRIFT_PER_MISMATCH * mismatch) ** 2
+
+    def gain(self, elapsed_s: float, turn_rad: float, error: Floats, sight: Floats) -> float:
         """The share of `error`, the twist from the tracker's pose to the network's, to correct."""
         wx, wy, wz, dx, dy, _ = error.tolist()
+        noise = _network_variance(sight)
         surprise = max(
             math.hypot(wx, wy, wz) / (_SURPRISING_SIGMAS * NETWORK_NOISE_RAD),
             math.hypot(dx, dy) / _SURPRISING_SHIFT_MM,
@@ -33,8 +39,13 @@ class Drift:
             self._variance
             + _DRIFT_PER_S * elapsed_s
             + (_DRIFT_PER_TURN * turn_rad / NETWORK_NOISE_RAD) ** 2
-            + (_DRIFT_PER_MISMATCH * mismatch) ** 2
-            + max(surprise - 1, 0) ** 2
+            + max(surprise - math.sqrt(noise), 0) ** 2
         )
-        self._variance = variance / (variance + 1)
-        return self._variance
+        gain = variance / (variance + noise)
+        self._variance = gain * noise
+        return gain
+
+
+def _network_variance(sight: Floats) -> float:
+    """1 from the front, and far more from the side, where the network only guesses."""
+    return float(1 + (math.acos(min(sight[2], 1)) / math.radians(_DOUBLING_DEG)) ** _POWER)

@@ -1,22 +1,24 @@
 """Carrying one head from frame to frame by its appearance alone."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
 
-from sellion.appearance import Alignment, FaceSampler, OnlineAppearance, Samples
+from sellion.appearance import Alignment, FaceSampler, OnlineAppearance, Samples, Snapshot
 from sellion.fitting import Estimate
 from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box, Camera
 from sellion.geometry.arrays import Floats
 from sellion.imaging import GreyPatch, Picture
+from sellion.imaging.grey import MAX_STEP_PX
 
 _MOMENTUM = 0.7
 _CELLS_PER_SPACING = 1.4
 _LEARNING_RATE = 0.25
 # A ball that holds the face at any angle, with room for it to move.
 _FACE_CENTRE_MM = np.array([0.0, 40.0, 20.0])
-_REACH_MM = 105.0
+_REACH_MM = 98.0
 
 
 class View(NamedTuple):
@@ -47,6 +49,12 @@ class Follower:
         self.alignment = self._appearance.align(self._patch(view), view.camera, self.estimate)
         self._velocity = twist_between(before, self.estimate)
 
+    def copy(self) -> "Follower":
+        return deepcopy(self, {id(self._sampler): self._sampler})
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self._sampler, self.alignment.samples)
+
     def learn(self, *, verified: bool) -> None:
         self._appearance.learn(self.alignment, _LEARNING_RATE, verified=verified)
 
@@ -63,7 +71,7 @@ class Follower:
         px_per_mm = view.camera.fx_px / self.estimate.position_mm[2]
         step_px = px_per_mm * self._sampler.spacing_mm / _CELLS_PER_SPACING
         if abs(step_px - self._step_px) > 0.6:
-            self._step_px = max(round(step_px), 1)
+            self._step_px = min(max(round(step_px), 1), MAX_STEP_PX)
         return self._sampler.sample(self._patch(view), view.camera, self.estimate, rest_mm)
 
     def _patch(self, view: View) -> GreyPatch:

@@ -4,29 +4,28 @@ import math
 
 import numpy as np
 
-from sellion.appearance import FaceSampler
-from sellion.appearance.online import standardised
+from sellion.appearance import FaceSampler, Snapshot
 from sellion.fitting import Estimate
 from sellion.fitting.network_errors import sight_in_head
 from sellion.fitting.optimiser import move, twist_between
-from sellion.geometry.arrays import Floats
+from sellion.geometry import Box
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
-from sellion.tracking.finder import FaceFinder, Outline, Sighting
+from sellion.tracking.finder import FaceFinder, Sighting, is_turned_away
 from sellion.tracking.follower import Follower, View
+from sellion.tracking.key_frames import POOR_MISMATCH, KeyFrame
+from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face
 
-KEY_INTERVAL_S = 0.33
+# Below this the two pictures are of different faces; one face's own are seldom so unlike.
+MIN_LIKENESS = 0.58
 
-_KEY_TURN_RAD = math.radians(8)
-_KEY_MISMATCH = 0.10
-_KEY_ACTION_CHANGE = 0.3
-_KEY_EYE_CHANGE = 0.06
-_KEY_EYE_OVER_FACE = 2.5
-_FAILED_MISMATCH = 0.35
-_COAST_MISMATCH = 0.12
-_COAST_S = 0.4
-_EASING_S = 0.08
+_HALF_HANDICAP = 0.22  # half a face, as shows beside an occluder, is alike by chance more often
+_UNCHANGED_HALF = 0.9
+_FAILED_MISMATCH = 0.3
+_COAST_S = 0.3
+_EASING_S, _EASED_SHARE = 0.08, 0.6
+_CROSSING_OVERLAP = 0.03
 
 
 class Track:
@@ -36,95 +35,133 @@ class Track:
         self.id = face_id
         self._finder, self._sampler = finder, sampler
         self._acquaintance = Acquaintance(finder.fitter, view, first)
+        self.seen_s, self.outline = view.time_s, first.outline
+        self._speed_px_per_s = (0.0, 0.0)
         self.restart(view, first)
-
-    @property
-    def shape(self) -> Floats:
-        return self._acquaintance.person.shape
+        self._own_look = self._key.snapshot
 
     def as_face(self, view: View) -> Face:
         return self._acquaintance.as_face(view, self.id, self.confidence, self.outline)
 
     def restart(self, view: View, sighting: Sighting) -> None:
         """Take the network's word for everything, as after an occlusion."""
-        self._follower = Follower(self._sampler, view, sighting.fit.estimate, self.shape)
-        self._drift = Drift()
+        self._follower = self._follower_at(view, sighting)
+        self._drift = Drift(sight_in_head(sighting.fit.estimate))
         self._unshown = np.zeros(6)
-        self._mark_key(view, sighting)
+        self._mark_key(view, sighting, None)
         self._show(view)
 
-    def advance(self, view: View, every_frame: bool) -> bool:
-        """Move on to the next frame; False if the face is not there."""
+    def advance(self, view: View, others: list[Box], every_frame: bool) -> bool:
+        """Move on to the next frame, among `others`; False if this face is not there."""
         follower = self._follower
-        self._unshown *= math.exp((self.seen_s - view.time_s) / _EASING_S)
         follower.follow(view)
         mismatch = follower.alignment.mismatch
-        if not (every_frame or self._needs_key(view)):
+        self._drift.add(mismatch)
+        self._unshown *= math.exp((self.seen_s - view.time_s) / _EASING_S)
+        if not (every_frame or self._key.is_stale(follower, view.time_s)):
             follower.learn(verified=False)
         elif sighting := self._look(view):
+            is_crossing = any(self.outline.box.overlap(box) > _CROSSING_OVERLAP for box in others)
+            # The network finds a face, but not whose: it may be the one passing in front.
+            is_doubtful = is_crossing or mismatch > 2 * POOR_MISMATCH
+            if is_doubtful and self.likeness(view, sighting) < MIN_LIKENESS:
+                return False
             if mismatch > _FAILED_MISMATCH:
                 self.restart(view, sighting)
                 return True
             self._correct(view, sighting)
+            if not is_doubtful:
+                self._own_look = self._key.snapshot
         # Without the network's word nothing is learned, so a hand cannot become the face.
-        elif mismatch > _COAST_MISMATCH or view.time_s - self._key_s > KEY_INTERVAL_S + _COAST_S:
+        elif mismatch > POOR_MISMATCH or view.time_s - self._missed_since_s > _COAST_S:
             return False
         self._show(view)
         return True
 
-    def _needs_key(self, view: View) -> bool:
-        follower = self._follower
-        return (
-            view.time_s - self._key_s >= KEY_INTERVAL_S
-            or follower.alignment.mismatch > _KEY_MISMATCH
-            or self._turn_rad() > _KEY_TURN_RAD
-            or np.abs(follower.estimate.coefficients - self._key_actions).max() > _KEY_ACTION_CHANGE
-            or self._eyes_changed()
+    def is_replaced(self, view: View) -> bool:
+        """Whether, from one frame to the next, another face has taken this one's place."""
+        crop, person = self.outline.crop, self._acquaintance.person
+        sighting = self._finder.look(view.picture, view.camera, crop, person, passes=2)
+        if not sighting or not sighting.is_sure:
+            return False
+        trial = self._follower.copy()
+        trial.follow(view)
+        likeness = self._follower.snapshot().likeness(trial.snapshot())
+        return likeness is not None and likeness[1] < _UNCHANGED_HALF
+
+    def likeness(self, view: View, sighting: Sighting) -> float:
+        """How like this track's face the sighted one looks, up to 1."""
+        return self._likeness_of(self._follower_at(view, sighting).snapshot())
+
+    @property
+    def own_likeness(self) -> float:
+        """How like its own face the one that it is now on looks."""
+        return self._likeness_of(self._follower.snapshot())
+
+    def distance_to(self, box: Box, time_s: float) -> float:
+        """From where a lost face may have got to, in face sizes; a change of size counts too."""
+        last, waited_s = self.outline.box, time_s - self.seen_s
+        gone_px = np.multiply(self._speed_px_per_s, waited_s)
+        offset_px = np.subtract(box.centre_px, last.centre_px)
+        # It may have stopped anywhere on its way.
+        share = np.clip(offset_px @ gone_px / (gone_px @ gone_px + 1e-9), 0, 1)
+        return math.hypot(*(offset_px - share * gone_px)) / last.h + 2 * abs(
+            math.log(box.h / last.h)
         )
 
-    def _turn_rad(self) -> float:
-        """How far the head has turned since the key frame; a roll shows the same side."""
-        return math.dist(sight_in_head(self._follower.estimate), self._key_sight)
+    def _likeness_of(self, snapshot: Snapshot) -> float:
+        likeness = self._own_look.likeness(snapshot)
+        return MIN_LIKENESS if likeness is None else max(likeness[0], likeness[1] - _HALF_HANDICAP)
 
-    def _eyes_changed(self) -> bool:
-        """Lids span a few pixels of the rectified face, so a blink is left to the network."""
-        samples = self._follower.alignment.samples
-        seen = samples.seen * self._key_seen
-        change = seen * (standardised(samples) - self._key_levels) ** 2
-        in_eyes = (self._sampler.eyes @ change / (self._sampler.eyes @ seen + 4)).max()
-        in_face = change.sum() / (seen.sum() + 1)
-        return bool(in_eyes > max(_KEY_EYE_CHANGE, _KEY_EYE_OVER_FACE * in_face))
+    def _follower_at(self, view: View, sighting: Sighting) -> Follower:
+        shape = self._acquaintance.person.shape
+        return Follower(self._sampler, view, sighting.fit.estimate, shape)
 
     def _look(self, view: View) -> Sighting | None:
-        followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
-        outline = self._outline(view, self._follower.estimate) if followed else self.outline
-        person = self._acquaintance.person
-        return self._finder.look(view.picture, view.camera, outline.crop, person, passes=2)
+        finder, (picture, camera, time_s) = self._finder, view
+        is_followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
+        start = self._follower.estimate if is_followed else None
+        outline = self._outline(view, start) if start else self.outline
+        sighting = finder.look(picture, camera, outline.crop, self._acquaintance.person, 2, start)
+        if not sighting and is_turned_away(outline.estimate):
+            sighting = finder.look_in_profile(picture, camera, outline.box, is_new=False)
+        self._missed_since_s = min(self._missed_since_s, time_s)
+        return sighting
 
     def _correct(self, view: View, sighting: Sighting) -> None:
-        follower = self._follower
+        follower, key = self._follower, self._key
         error = twist_between(follower.estimate, sighting.fit.estimate)
-        elapsed_s, mismatch = view.time_s - self._key_s, follower.alignment.mismatch
-        twist = self._drift.gain(elapsed_s, self._turn_rad(), mismatch, error) * error
+        twist = error * self._drift.gain(
+            view.time_s - key.time_s,
+            key.turn_rad(follower),
+            error,
+            sight_in_head(follower.estimate),
+        )
         self._acquaintance.learn(view, sighting)
-        follower.correct(view, twist, sighting.fit.estimate.coefficients, self.shape)
+        actions, shape = sighting.fit.estimate.coefficients, self._acquaintance.person.shape
+        follower.correct(view, twist, actions, shape)
         follower.learn(verified=True)
-        self._unshown += twist  # eased in over the next frames, so that there is no step
-        self._mark_key(view, sighting)
+        self._unshown += _EASED_SHARE * twist  # shown over the next frames, so there is no step
+        self._mark_key(view, sighting, key)
 
-    def _mark_key(self, view: View, sighting: Sighting) -> None:
-        estimate, samples = self._follower.estimate, self._follower.alignment.samples
-        self._key_s, self._key_confidence = view.time_s, sighting.confidence
-        self._key_sight, self._key_actions = sight_in_head(estimate), estimate.coefficients.copy()
-        self._key_levels, self._key_seen = standardised(samples), samples.seen
-        self._rest_mm = self._finder.fitter.surface.rest_mm(self.shape)
+    def _mark_key(self, view: View, sighting: Sighting, before: KeyFrame | None) -> None:
+        self._key = KeyFrame(self._follower, view.time_s, before)
+        self._key_confidence, self._missed_since_s = sighting.confidence, math.inf
+        self._rest_mm = self._finder.fitter.surface.rest_mm(self._acquaintance.person.shape)
 
     def _show(self, view: View) -> None:
         shown = self._follower.estimate.copy()
-        move(shown, -0.66 * self._unshown)
-        self.outline = self._outline(view, shown)
+        move(shown, -self._unshown)
+        (last_x, last_y), elapsed_s = self.outline.box.centre_px, view.time_s - self.seen_s
+        self.outline, self.seen_s = self._outline(view, shown), view.time_s
         self.confidence = self._key_confidence * max(1 - self._follower.alignment.mismatch, 0)
-        self.seen_s = view.time_s
+        if elapsed_s > 0:
+            (x, y), (vx, vy) = self.outline.box.centre_px, self._speed_px_per_s
+            vx, vy = (
+                0.8 * vx + 0.2 * (x - last_x) / elapsed_s,
+                0.8 * vy + 0.2 * (y - last_y) / elapsed_s,
+            )
+            self._speed_px_per_s = vx, vy
 
     def _outline(self, view: View, estimate: Estimate) -> Outline:
         return self._finder.outline(estimate, self._rest_mm, view.camera)

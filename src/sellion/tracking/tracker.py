@@ -2,7 +2,7 @@
 
 import math
 import os
-from itertools import count, islice
+from itertools import combinations, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,13 @@ from sellion.identity.decisions import DEFAULT_FAR
 from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
 from sellion.tracking.acquaintance import Acquaintance
-from sellion.tracking.cuts import CutDetector
-from sellion.tracking.finder import FaceFinder, Outline, Sighting, is_same_face
+from sellion.tracking.cuts import CUT, POSSIBLE_CUT, CutDetector
+from sellion.tracking.finder import FaceFinder, Sighting
 from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
+from sellion.tracking.outline import Outline
 from sellion.tracking.result import Frame
-from sellion.tracking.track import Track
+from sellion.tracking.track import MIN_LIKENESS, Track
 
 MAX_GAP_S = 2.0
 
@@ -32,6 +33,9 @@ _ASSUMED_FRAME_S = 1 / 30
 _SEARCH_INTERVAL_S = 0.4
 _EAGER_SEARCH_INTERVAL_S = 0.09
 _KEEP_LOST_S = 2.0
+_DOUBT_S = 0.2
+_REACH, _REACH_PER_S = 1.0, 1.5  # in face sizes
+_MERGED_OVERLAP = 0.5
 _TRACKING_GRID_PX = (40, 42)
 
 
@@ -116,7 +120,16 @@ class Tracker:
         last_s, last_camera = self._last or (view.time_s, view.camera)
         self._last = view.time_s, view.camera
         is_continuous = 0 <= view.time_s - last_s <= MAX_GAP_S and view.camera == last_camera
-        if self._cuts.is_cut(view.picture) or not is_continuous:
+        jump = self._cuts.jump(view.picture)
+        if (
+            not is_continuous
+            or jump > CUT
+            or (
+                jump > POSSIBLE_CUT
+                and self._tracks
+                and all(t.is_replaced(view) for t in self._tracks)
+            )
+        ):
             self._start_afresh()
         self._advance(view)
         if self._is_search_due(view.time_s, view.time_s - last_s):
@@ -130,6 +143,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
         self._searched_s = -math.inf
+        self._held_back_s = math.inf
 
     def _view(self, image: NDArray[Any] | Picture, camera: Camera | Lens, time_s: float) -> View:
         picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
@@ -140,14 +154,21 @@ class Tracker:
 
     def _advance(self, view: View) -> None:
         self._lost = [t for t in self._lost if view.time_s - t.seen_s <= _KEEP_LOST_S]
-        kept: list[Track] = []
-        for track in self._tracks:
-            found = track.advance(view, self._every_frame) and self._counts(view, track.outline)
-            if found and not any(is_same_face(track.outline.box, t.outline.box) for t in kept):
-                kept.append(track)
-            else:
-                self._lost.append(track)
-                self._searched_s = -math.inf
+        boxes = {track: track.outline.box for track in self._tracks}
+        kept = [
+            track
+            for track in self._tracks
+            if track.advance(
+                view, [b for t, b in boxes.items() if t is not track], self._every_frame
+            )
+            and self._counts(view, track.outline)
+        ]
+        for a, b in combinations(list(kept), 2):
+            if a in kept and b in kept and a.outline.box.overlap(b.outline.box) > _MERGED_OVERLAP:
+                kept.remove(min(b, a, key=lambda track: track.own_likeness))
+        if len(kept) < len(self._tracks):
+            self._lost += [track for track in self._tracks if track not in kept]
+            self._searched_s = -math.inf
         self._tracks = kept
 
     def _counts(self, view: View, outline: Outline) -> bool:
@@ -156,7 +177,7 @@ class Tracker:
     def _is_search_due(self, time_s: float, frame_s: float) -> bool:
         if len(self._tracks) == self._max_faces:
             return False
-        is_eager = not self._tracks or any(time_s - t.seen_s < 0.5 for t in self._lost)
+        is_eager = not self._tracks or bool(self._lost)
         interval_s = _EAGER_SEARCH_INTERVAL_S if is_eager else _SEARCH_INTERVAL_S
         return time_s + frame_s - self._searched_s > interval_s + 0.06
 
@@ -164,24 +185,43 @@ class Tracker:
         self._searched_s = view.time_s
         room = self._max_faces and self._max_faces - len(self._tracks)
         taken = [track.outline.box for track in self._tracks]
+        held_back_s = math.inf
         for sighting in self._search(view, _search_side_px(view.picture, 192, 384), taken, room):
-            box = sighting.outline.box
-            near = [
-                t for t in self._lost if math.dist(t.outline.box.centre_px, box.centre_px) < box.h
-            ]
-            if near:
-                track = near[0]
+            if track := self._lost_owner(view, sighting):
                 self._lost.remove(track)
                 track.restart(view, sighting)
+            elif self._is_in_doubt(view, sighting):
+                held_back_s = min(self._held_back_s, view.time_s)
+                continue
             else:
                 track = Track(next(self._face_ids), self._finder, self._sampler, view, sighting)
             self._tracks.append(track)
         self._tracks.sort(key=lambda track: track.id)
+        self._held_back_s = held_back_s
+
+    def _is_in_doubt(self, view: View, sighting: Sighting) -> bool:
+        """A face that is still half hidden is unlike itself, so it waits a moment for a new id."""
+        box, time_s = sighting.outline.box, view.time_s
+        is_near = any(track.distance_to(box, time_s) < _REACH for track in self._lost)
+        return is_near and time_s - self._held_back_s < _DOUBT_S
+
+    def _lost_owner(self, view: View, sighting: Sighting) -> Track | None:
+        """The lost track that this face is near enough to, and like enough, to be."""
+        best, best_score = None, -math.inf
+        for track in self._lost:
+            distance = track.distance_to(sighting.outline.box, view.time_s)
+            if distance < _REACH + _REACH_PER_S * (view.time_s - track.seen_s):
+                likeness = track.likeness(view, sighting)
+                if likeness >= MIN_LIKENESS and likeness - 0.1 * distance > best_score:
+                    best, best_score = track, likeness - 0.1 * distance
+        return best
 
     def _search(
         self, view: View, side_px: int, taken: list[Box], most: int | None
     ) -> list[Sighting]:
-        sightings = self._finder.search(view.picture, view.camera, side_px, self._region, taken)
+        sightings = self._finder.search(
+            view.picture, view.camera, side_px, self._region, taken, profiles=True
+        )
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
 
 

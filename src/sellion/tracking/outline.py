@@ -1,0 +1,56 @@
+"""Where a fitted face lies in the picture."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sellion.compiled import kernel
+from sellion.fitting import Estimate
+from sellion.fitting.optimiser import turned_points_mm
+from sellion.geometry import Box, Camera
+from sellion.geometry.arrays import Floats
+from sellion.networks import Crop
+
+
+class Outline(NamedTuple):
+    points_px: Floats
+    box: Box
+    estimate: Estimate
+
+    @classmethod
+    def of(
+        cls, estimate: Estimate, rest_mm: Floats, action_mm: Floats, camera: Camera
+    ) -> "Outline":
+        focal_px = float(camera.fx_px), float(camera.fy_px)
+        centre_px = float(camera.cx_px), float(camera.cy_px)
+        turned_mm = turned_points_mm(estimate, rest_mm, action_mm)
+        points_px, bounds_px = _projected(turned_mm, estimate.position_mm, focal_px, centre_px)
+        left, top, right, bottom = bounds_px.tolist()
+        return cls(points_px, Box(left, top, right - left, bottom - top), estimate)
+
+    @property
+    def crop(self) -> Crop:
+        """The view of it that the landmark network was trained on."""
+        x, y, z = self.estimate.camera_from_head[:, 0].tolist()
+        tx, ty, tz = self.estimate.position_mm.tolist()
+        return Crop.around_points(self.points_px, math.atan2(y - z * ty / tz, x - z * tx / tz))
+
+
+@kernel
+def _projected(
+    turned_mm: Floats,
+    position_mm: Floats,
+    focal_px: tuple[float, float],
+    centre_px: tuple[float, float],
+) -> tuple[Floats, Floats]:
+    """(N, 2) pixel positions, and their left, top, right and bottom."""
+    points_px, bounds_px = np.empty((turned_mm.shape[1], 2)), np.empty(4)
+    for axis in range(2):
+        low, high = math.inf, -math.inf
+        for i in range(len(points_px)):
+            z_mm = max(turned_mm[2, i] + position_mm[2], 1.0)
+            at = focal_px[axis] * (turned_mm[axis, i] + position_mm[axis]) / z_mm + centre_px[axis]
+            points_px[i, axis], low, high = at, min(low, at), max(high, at)
+        bounds_px[axis], bounds_px[2 + axis] = low, high
+    return points_px, bounds_px
