@@ -116,7 +116,7 @@ def rotations(head: int, seen: list[Sighting], is_peer: bool) -> tuple[Rotation,
 
 
 def score(runs: dict[int, list[Sighting]], is_peer: bool) -> list[float]:
-    """Share found, geodesic error, and how three-frame changes of yaw and pitch follow the truth."""
+    """Share found, geodesic error, and how three-frame changes of angle follow the truth."""
     pairs = [rotations(head, seen, is_peer) for head, seen in runs.items()]
     measured, truth = (Rotation.concatenate(side) for side in zip(*pairs, strict=True))
     if is_peer:  # its head frame is its own; ours must be right as it is

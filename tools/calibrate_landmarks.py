@@ -77,7 +77,7 @@ def main() -> None:
     lid_gaps = np.zeros((2, 468))
     for gap, (upper, lower) in zip(lid_gaps, (twins[np.array(LIDS)], LIDS), strict=True):
         gap[upper], gap[lower] = 1, -1
-        gap /= np.linalg.norm(gap @ face_mm)
+        gap[:] /= np.linalg.norm(gap @ face_mm)
     errors = NetworkErrors(
         _ALL, depth_scale, bias_mm, log_sigma_mm, action_bias_mm, bias_mm[:0], lid_gaps, usual_mm
     )

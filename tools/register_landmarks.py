@@ -160,7 +160,7 @@ def _outer_skin(model: HeadModel, vertices_mm: Floats) -> Ints:
 
 def write_map(path: Path, places: LandmarkMap) -> None:
     lines = [
-        "# MediaPipe's 468 points, placed by tools/calibrate_landmarks.py from the landmark network's",
+        "# MediaPipe's 468 points, placed by tools/calibrate_landmarks.py from the network's",
         "# mean output on the London Set (DeBruine and Jones 2017, CC BY 4.0).",
         "name,vertex_a,vertex_b,vertex_c,weight_a,weight_b,weight_c",
     ]

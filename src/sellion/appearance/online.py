@@ -73,9 +73,9 @@ class OnlineAppearance:
             known = samples.seen * self._known
             cols, rows = _best_shift(patch.levels, samples.cells, known, self.mean)
             if cols or rows:
-                mm_per_focal = patch.step_px * estimate.position_mm[2]
-                estimate.position_mm[0] += cols * mm_per_focal / camera.fx_px
-                estimate.position_mm[1] += rows * mm_per_focal / camera.fy_px
+                at_px = camera.project_px(estimate.position_mm[None])
+                on_plane = camera.to_plane(at_px + np.multiply(patch.step_px, (cols, rows)))
+                estimate.position_mm[:2] = on_plane[0] * estimate.position_mm[2]
                 samples = self.sampler.sample(patch, camera, estimate, self.rest_mm)
                 residuals, weights, gain, mismatch = self._compare(samples)
         for _ in range(_MAX_STEPS):
@@ -185,7 +185,8 @@ def _compare(
         inliers[i] = np.float32(1) / (np.float32(1) + excess)
         weights[i] = seen[i] * known[i] * inliers[i] * rigidity[i] * gain * gain / variance[i]
     # A few pixels match anything.
-    return residuals, weights, float(gain), squares / in_view if in_view > 0.1 * count else 2.0
+    mismatch = float(squares / in_view) if in_view > 0.1 * count else 2.0
+    return residuals, weights, float(gain), mismatch
 
 
 @kernel

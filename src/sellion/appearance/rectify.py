@@ -82,4 +82,4 @@ def _nearest_depth_mm(
     size_px = (_DEPTH_MAP_SIDE_PX, _DEPTH_MAP_SIDE_PX)
     depth_mm = rasterise(np.column_stack([in_map, vertices_mm[:, 2]]), triangles, size_px).depth
     cols, rows = np.rint((points_px - (box.x, box.y)) * scale).astype(np.intp).T
-    return depth_mm[rows, cols]
+    return np.asarray(depth_mm[rows, cols])

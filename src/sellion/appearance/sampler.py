@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32 as f32  # noqa: ICN003
+from numpy import float32 as f32
 
 from sellion.appearance.grid import WINDOW_MM, FaceGrid
 from sellion.compiled import kernel
@@ -12,6 +12,7 @@ from sellion.fitting.optimiser import Estimate, turned_points_mm
 from sellion.fitting.surface import Surface, as_columns
 from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
+from sellion.geometry.distortion import plane_to_pixels, slopes
 from sellion.head import HeadModel, landmark_map
 from sellion.imaging import GreyPatch
 
@@ -57,14 +58,15 @@ class FaceSampler:
         self, patch: GreyPatch, camera: Camera, estimate: Estimate, rest_mm: Floats
     ) -> Samples:
         turned_mm = turned_points_mm(estimate, rest_mm, self.surface.action_mm)
-        intrinsics = (
-            camera.fx_px / patch.step_px,
-            camera.fy_px / patch.step_px,
-            (camera.cx_px - patch.origin_x_px) / patch.step_px,
-            (camera.cy_px - patch.origin_y_px) / patch.step_px,
-        )
+        frame = patch.origin_x_px, patch.origin_y_px, patch.step_px
         levels, seen, per_mm, cells = _sample(
-            patch.levels, intrinsics, estimate, turned_mm, self._normals, self._clear_yaws
+            patch.levels,
+            frame,
+            camera.intrinsics,
+            estimate,
+            turned_mm,
+            self._normals,
+            self._clear_yaws,
         )
         return Samples(levels, seen, per_mm, turned_mm, cells)
 
@@ -83,7 +85,8 @@ def _clear_yaws_rad(grid: FaceGrid, mean_mm: Floats) -> Floats:
 @kernel
 def _sample(
     patch: Floats,
-    intrinsics: tuple[float, float, float, float],
+    frame: tuple[float, float, float],
+    intrinsics: Floats,
     estimate: Estimate,
     turned_mm: Floats,
     normals: Floats,
@@ -93,7 +96,6 @@ def _sample(
     height, width = patch.shape
     levels, seen = np.empty(count, np.float32), np.empty(count, np.float32)
     per_mm, cells = np.empty((3, count), np.float32), np.empty((2, count), np.float32)
-    fx, fy, cx, cy = f32(intrinsics[0]), f32(intrinsics[1]), f32(intrinsics[2]), f32(intrinsics[3])
     rotation, position = estimate.camera_from_head, estimate.position_mm
     tx, ty, tz = f32(position[0]), f32(position[1]), f32(position[2])
     back = -1 / math.sqrt(tx * tx + ty * ty + tz * tz)
@@ -105,9 +107,14 @@ def _sample(
     inverse_z = np.empty(count, np.float32)
     for i in range(count):
         inverse_z[i] = f32(1) / max(turned_mm[2, i] + tz, f32(1))
-    for axis, focal, centre, shift in ((0, fx, cx, tx), (1, fy, cy, ty)):
+    for axis, shift in ((0, tx), (1, ty)):
         for i in range(count):
-            cells[axis, i] = focal * (turned_mm[axis, i] + shift) * inverse_z[i] + centre
+            cells[axis, i] = (turned_mm[axis, i] + shift) * inverse_z[i]
+    in_cells = intrinsics.copy()
+    for axis in range(2):
+        in_cells[axis] /= frame[2]
+        in_cells[2 + axis] = (intrinsics[2 + axis] - frame[axis]) / frame[2]
+    plane_to_pixels(cells, in_cells)
     for i in range(count):
         facing = normals[0, i] * view_x + normals[1, i] * view_y + normals[2, i] * view_z
         clearance = min(yaw - clear_yaws[0, i], clear_yaws[1, i] - yaw) * f32(1 / _CLEARANCE_RAD)
@@ -123,9 +130,16 @@ def _sample(
             c, d = patch[row + one, col], patch[row + one, col + one]
             top, bottom = a + right * (b - a), c + right * (d - c)
             levels[i] = top + below * (bottom - top)
-            along_x, along_y = b - a + below * (d - c - b + a), bottom - top
-            per_mm[0, i], per_mm[1, i] = along_x * fx * inverse_z[i], along_y * fy * inverse_z[i]
-            per_mm[2, i] = (along_x * (cx - x) + along_y * (cy - y)) * inverse_z[i]
+            per_mm[0, i], per_mm[1, i] = b - a + below * (d - c - b + a), bottom - top
         else:
-            levels[i] = seen[i] = per_mm[0, i] = per_mm[1, i] = per_mm[2, i] = 0
+            levels[i] = seen[i] = per_mm[0, i] = per_mm[1, i] = 0
+    # From slopes along the patch to slopes in space; one stretch of the lens serves a whole face.
+    stretch = slopes(position[0] / position[2], position[1] / position[2], intrinsics)
+    xx, xy = f32(in_cells[0] * stretch[0]), f32(in_cells[0] * stretch[1])
+    yx, yy = f32(in_cells[1] * stretch[2]), f32(in_cells[1] * stretch[3])
+    for i in range(count):
+        per_x = (per_mm[0, i] * xx + per_mm[1, i] * yx) * inverse_z[i]
+        per_y = (per_mm[0, i] * xy + per_mm[1, i] * yy) * inverse_z[i]
+        outward = per_x * (turned_mm[0, i] + tx) + per_y * (turned_mm[1, i] + ty)
+        per_mm[0, i], per_mm[1, i], per_mm[2, i] = per_x, per_y, -outward * inverse_z[i]
     return levels, seen, per_mm, cells

@@ -1,6 +1,5 @@
 """One frame's rectified face, kept to see what has changed since, or whether it is the same."""
 
-import math
 from typing import NamedTuple
 
 import cv2
@@ -69,4 +68,4 @@ def _changes(
         face, left, right = face + change, left + eyes[0, i] * change, right + eyes[1, i] * change
         face_seen += seen
         left_seen, right_seen = left_seen + eyes[0, i] * seen, right_seen + eyes[1, i] * seen
-    return max(left / left_seen, right / right_seen), face / face_seen
+    return float(max(left / left_seen, right / right_seen)), float(face / face_seen)

@@ -79,7 +79,8 @@ class Labelled:
 
         def pick(photo: Path) -> Face | None:
             scale = scales[photo]
-            return lfw.subject(cv2.resize(_rgb(photo), None, None, scale, scale, cv2.INTER_AREA))
+            small = cv2.resize(_rgb(photo), None, None, scale, scale, cv2.INTER_AREA)
+            return lfw.subject(np.asarray(small, np.uint8))
 
         return Labelled.of(self.photos, pick, stage, progress)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sellion.errors import InputError
+from sellion.geometry.arrays import Pixels
 from sellion.jobs import analyze
 from sellion.tracking import Face
 
@@ -57,7 +58,7 @@ def photos(pairs: Iterable[Pair]) -> list[Path]:
     return sorted({photo for pair in pairs for photo in (pair.a, pair.b)})
 
 
-def subject(photo: Path) -> Face | None:
+def subject(photo: Path | Pixels) -> Face | None:
     """The face that covers the photo's centre; None if it was not found."""
 
     def centre_px(face: Face) -> tuple[float, float]:

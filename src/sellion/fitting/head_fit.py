@@ -115,9 +115,9 @@ class HeadFitter:
             rest_mm = self._personal.rest_mm(person.shape)
             basis_mm, prior = self._action_mm, self._action_prior
         if start is None:
-            estimate, rounds = _rigid_guess(rest_mm, on_plane, len(basis_mm)), (1, 1, 1)
+            estimate, rounds = _rigid_guess(rest_mm, on_plane, len(basis_mm)), [1, 1, 1]
         else:
-            estimate, rounds = Estimate(*start.copy()[:2], np.zeros(len(basis_mm))), (2,)
+            estimate, rounds = Estimate(*start.copy()[:2], np.zeros(len(basis_mm))), [2]
         # The network's errors depend on the view, which is what the fit is finding.
         for steps in rounds:
             bias_mm, sigma_mm = self._errors.at(estimate)
@@ -129,7 +129,7 @@ class HeadFitter:
             _lean_toward_level(estimate)
         actions = estimate.coefficients[: len(self._action_mm)]
         fitted_shape = estimate.coefficients[len(actions) :]
-        mm_per_px = estimate.position_mm[2] / camera.fx_px
+        mm_per_px = 1 / camera.px_per_mm(estimate.position_mm.tolist())
         lids = 1 - np.linalg.norm(self._errors.lid_gaps @ all_px, axis=1) * mm_per_px
         person = person or Person(fitted_shape, np.minimum(lids, NARROWEST_OPEN_LIDS))
         blinks = (lids - person.open_lids - _LIDS_NOISE) / _LIDS_IN_A_BLINK

@@ -155,7 +155,7 @@ def take_step(estimate: Estimate, system: Floats, prior: Prior) -> float:
         system[unknowns, a] = step[a]
     for a in range(unknowns - POSE_UNKNOWNS):
         values[a] = min(max(values[a] + step[POSE_UNKNOWNS + a], prior.lower[a]), prior.upper[a])
-    return moved_mm + 40 * abs(step[5]) / estimate.position_mm[2]
+    return float(moved_mm + 40 * abs(step[5]) / estimate.position_mm[2])
 
 
 @kernel

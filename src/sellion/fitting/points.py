@@ -17,6 +17,7 @@ from sellion.fitting.optimiser import (
 )
 from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
+from sellion.geometry.distortion import pixels_to_plane
 
 _CONVERGED_MM = 0.3
 _CAUCHY_SIGMAS = 2.5
@@ -33,9 +34,11 @@ class Observed(NamedTuple):
 
 def to_image_plane(points_px: Floats, camera: Camera) -> Floats:
     """Take (3, N) pixel positions and depths to the plane z = 1."""
-    centre = np.array([[camera.cx_px], [camera.cy_px], [0]])
-    focal = np.array([[camera.fx_px], [camera.fy_px], [camera.fx_px]])
-    return np.array((points_px - centre) / focal, np.float32, order="C")
+    on_plane = np.array(points_px, np.float64, order="C")
+    pixels_to_plane(on_plane, camera.intrinsics)
+    x, y, _ = (on_plane.sum(axis=1) / on_plane.shape[1]).tolist()
+    on_plane[2] /= camera.px_per_mm((x, y, 1.0))
+    return on_plane.astype(np.float32)
 
 
 def fit_points(

@@ -142,7 +142,7 @@ class HeadModel:
                     shape_mm=_packed(self.shape_mm),
                     action_mm=_packed(self.action_mm),
                     action_names=np.array(self.action_names),
-                    **{_PART + name: array for name, array in self.parts.items()},
+                    **{_PART + name: array for name, array in self.parts.items()},  # type: ignore[arg-type]
                 )
             unfinished.replace(path)
         except OSError as error:

@@ -43,10 +43,10 @@ def _fill(
         area = bx * cy - by * cx
         if not 1e-12 < abs(area) < 1e12:
             continue
-        left = math.ceil(max(ax + min(min(bx, cx), 0.0), 0.0))
-        right = math.floor(min(ax + max(max(bx, cx), 0.0), width - 1.0))
-        top = math.ceil(max(ay + min(min(by, cy), 0.0), 0.0))
-        bottom = math.floor(min(ay + max(max(by, cy), 0.0), height - 1.0))
+        left = math.ceil(max(ax + min(bx, cx, 0.0), 0.0))
+        right = math.floor(min(ax + max(bx, cx, 0.0), width - 1.0))
+        top = math.ceil(max(ay + min(by, cy, 0.0), 0.0))
+        bottom = math.floor(min(ay + max(by, cy, 0.0), height - 1.0))
         for y in range(top, bottom + 1):
             for x in range(left, right + 1):
                 wb = ((x - ax) * cy - (y - ay) * cx) / area
@@ -63,4 +63,5 @@ def vertex_normals(vertices_mm: Floats, triangles: Ints) -> Floats:
     a, b, c = vertices_mm[triangles.T]
     normals = np.zeros_like(vertices_mm)
     np.add.at(normals, triangles, np.cross(b - a, c - a)[:, None])
-    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    return normals

@@ -38,10 +38,13 @@ class Crop(NamedTuple):
         def moved(points_px: object) -> Floats:
             return np.asarray((np.asarray(points_px) - picture.origin_px + 0.5) * scale - 0.5)
 
-        focal_px, centre_px = scale * (camera.fx_px, camera.fy_px), (camera.cx_px, camera.cy_px)
+        (fx, fy), (cx, cy) = (
+            (scale * (camera.fx_px, camera.fy_px)).tolist(),
+            moved((camera.cx_px, camera.cy_px)).tolist(),
+        )
         return cls(
             np.asarray(image),
-            Camera(width, height, *focal_px.tolist(), *moved(centre_px).tolist()),
+            Camera(width, height, fx, fy, cx, cy, camera.distortion, camera.fisheye),
             Box(*moved(box[:2]).tolist(), *(scale * box[2:]).tolist()),
             moved(five_px),
         )
@@ -50,7 +53,7 @@ class Crop(NamedTuple):
     def from_stored(cls, stored: StoredCrop) -> "Crop":
         placement = json.loads(stored.placement)
         with Image.open(io.BytesIO(stored.jpeg), formats=["JPEG"]) as image:
-            camera = Camera(*image.size, *placement["camera"])
+            camera = Camera(*image.size, *placement["camera"], **placement.get("lens", {}))
             rgb = np.asarray(image.convert("RGB"))
         return cls(rgb, camera, Box(*placement["box"]), np.reshape(placement["five"], (5, 2)))
 
@@ -65,4 +68,6 @@ class Crop(NamedTuple):
         rounded = {
             key: np.asarray(value, float).round(2).tolist() for key, value in placement.items()
         }
+        if camera.distortion:
+            rounded["lens"] = {"distortion": camera.distortion, "fisheye": camera.fisheye}
         return StoredCrop(json.dumps(rounded), jpeg.getvalue())

@@ -54,7 +54,7 @@ class PlainMap:
 
     def smile_probabilities(self, heads_mm: Floats) -> Floats:
         rows, cols = self.cells(heads_mm).T
-        return self.happy_share[rows, cols]
+        return np.asarray(self.happy_share[rows, cols])
 
 
 def _sizeless(heads_mm: Floats) -> Floats:

@@ -131,7 +131,7 @@ class ShapeMap:
     @cached_property
     def _cells_per_trait(self) -> Floats:
         """(size, size, 2, 2): the map's local scale."""
-        return np.linalg.pinv(np.stack(np.gradient(self.nodes, axis=(0, 1)), axis=-1))
+        return np.linalg.pinv(np.stack([np.gradient(self.nodes, axis=a) for a in (0, 1)], axis=-1))
 
     @cached_property
     def _mean_squared_scale(self) -> float:

@@ -1,4 +1,5 @@
 """Loading and running a LiteRT network on one thread."""
+# mypy: allow-untyped-calls
 
 import hashlib
 import os

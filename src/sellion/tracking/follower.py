@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sellion.appearance import Alignment, FaceSampler, OnlineAppearance, Samples, Snapshot
+from sellion.compiled import kernel
 from sellion.fitting import Estimate
 from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box, Camera
 from sellion.geometry.arrays import Floats
+from sellion.geometry.distortion import plane_to_pixels
 from sellion.imaging import GreyPatch, Picture
 from sellion.imaging.grey import MAX_STEP_PX
 
@@ -35,7 +37,7 @@ class Follower:
     def __init__(self, sampler: FaceSampler, view: View, estimate: Estimate, shape: Floats) -> None:
         self._sampler = sampler
         self.estimate = estimate.copy()
-        self._velocity = np.zeros(6)
+        self._velocity: Floats = np.zeros(6)
         self._step_px = 1
         rest_mm = sampler.surface.rest_mm(shape)
         samples = self._resample(view, rest_mm)
@@ -68,15 +70,28 @@ class Follower:
 
     def _resample(self, view: View, rest_mm: Floats) -> Samples:
         # The patch's scale changes only here, where the model is made to match it.
-        px_per_mm = view.camera.fx_px / self.estimate.position_mm[2]
+        px_per_mm = view.camera.px_per_mm(self.estimate.position_mm.tolist())
         step_px = px_per_mm * self._sampler.spacing_mm / _CELLS_PER_SPACING
         if abs(step_px - self._step_px) > 0.6:
             self._step_px = min(max(round(step_px), 1), MAX_STEP_PX)
         return self._sampler.sample(self._patch(view), view.camera, self.estimate, rest_mm)
 
     def _patch(self, view: View) -> GreyPatch:
-        centre_mm = self.estimate.camera_from_head @ _FACE_CENTRE_MM + self.estimate.position_mm
-        x, y, z = centre_mm.tolist()
-        camera, z = view.camera, max(z, _REACH_MM)
-        centre = Box(camera.cx_px + camera.fx_px * x / z, camera.cy_px + camera.fy_px * y / z, 0, 0)
-        return view.picture.grey_patch(centre.grown(camera.fx_px * _REACH_MM / z), self._step_px)
+        box = Box(*_reach_px(self.estimate, view.camera.intrinsics))
+        return view.picture.grey_patch(box, self._step_px)
+
+
+@kernel
+def _reach_px(estimate: Estimate, intrinsics: Floats) -> tuple[float, float, float, float]:
+    """The box around the ball that holds the face."""
+    centre_mm = estimate.position_mm.copy()
+    for axis in range(3):
+        for k in range(3):
+            centre_mm[axis] += estimate.camera_from_head[axis, k] * _FACE_CENTRE_MM[k]
+    ends = np.empty((2, 4))  # left, right, top and bottom
+    for axis in range(2):
+        for k in range(4):
+            reach_mm = (2 * (k % 2) - 1) * _REACH_MM * (k // 2 == axis)
+            ends[axis, k] = (centre_mm[axis] + reach_mm) / max(centre_mm[2], _REACH_MM)
+    plane_to_pixels(ends, intrinsics)
+    return ends[0, 0], ends[1, 2], ends[0, 1] - ends[0, 0], ends[1, 3] - ends[1, 2]

@@ -10,6 +10,7 @@ from sellion.fitting import Estimate
 from sellion.fitting.optimiser import turned_points_mm
 from sellion.geometry import Box, Camera
 from sellion.geometry.arrays import Floats
+from sellion.geometry.distortion import plane_to_pixels
 from sellion.networks import Crop
 
 
@@ -22,12 +23,10 @@ class Outline(NamedTuple):
     def of(
         cls, estimate: Estimate, rest_mm: Floats, action_mm: Floats, camera: Camera
     ) -> "Outline":
-        focal_px = float(camera.fx_px), float(camera.fy_px)
-        centre_px = float(camera.cx_px), float(camera.cy_px)
         turned_mm = turned_points_mm(estimate, rest_mm, action_mm)
-        points_px, bounds_px = _projected(turned_mm, estimate.position_mm, focal_px, centre_px)
+        points_px, bounds_px = _projected(turned_mm, estimate.position_mm, camera.intrinsics)
         left, top, right, bottom = bounds_px.tolist()
-        return cls(points_px, Box(left, top, right - left, bottom - top), estimate)
+        return cls(points_px.T, Box(left, top, right - left, bottom - top), estimate)
 
     @property
     def crop(self) -> Crop:
@@ -38,19 +37,17 @@ class Outline(NamedTuple):
 
 
 @kernel
-def _projected(
-    turned_mm: Floats,
-    position_mm: Floats,
-    focal_px: tuple[float, float],
-    centre_px: tuple[float, float],
-) -> tuple[Floats, Floats]:
-    """(N, 2) pixel positions, and their left, top, right and bottom."""
-    points_px, bounds_px = np.empty((turned_mm.shape[1], 2)), np.empty(4)
+def _projected(turned_mm: Floats, position_mm: Floats, intrinsics: Floats) -> tuple[Floats, Floats]:
+    """(2, N) pixel positions, and their left, top, right and bottom."""
+    points_px, bounds_px = np.empty((2, turned_mm.shape[1])), np.empty(4)
+    for axis in range(2):
+        for i in range(turned_mm.shape[1]):
+            z_mm = max(turned_mm[2, i] + position_mm[2], 1.0)
+            points_px[axis, i] = (turned_mm[axis, i] + position_mm[axis]) / z_mm
+    plane_to_pixels(points_px, intrinsics)
     for axis in range(2):
         low, high = math.inf, -math.inf
-        for i in range(len(points_px)):
-            z_mm = max(turned_mm[2, i] + position_mm[2], 1.0)
-            at = focal_px[axis] * (turned_mm[axis, i] + position_mm[axis]) / z_mm + centre_px[axis]
-            points_px[i, axis], low, high = at, min(low, at), max(high, at)
+        for at in points_px[axis]:
+            low, high = min(low, at), max(high, at)
         bounds_px[axis], bounds_px[2 + axis] = low, high
     return points_px, bounds_px

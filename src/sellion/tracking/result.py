@@ -1,7 +1,7 @@
 """What sellion finds in a frame."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -51,6 +51,16 @@ class Face:
     match_score: float | None = None
     reading: Reading | None = field(default=None, repr=False)
     """What the label was placed from, if the landmark network saw the face."""
+    scale: float = field(default=1.0, repr=False)
+    """The head's size over the average, which only a known pupil distance can tell."""
+
+    def with_pupil_distance(self, distance_mm: float) -> "Face":
+        """The head that looks the same in the picture and has its pupils this far apart."""
+        right_mm, left_mm = self.landmarks_mm("five")[:2]
+        ratio = distance_mm / math.dist(right_mm, left_mm)
+        x, y, z = self.pose.position_mm
+        pose = HeadPose(self.pose.camera_from_head, (ratio * x, ratio * y, ratio * z))
+        return replace(self, pose=pose, scale=ratio * self.scale)
 
     @property
     def picture(self) -> Picture:
@@ -72,7 +82,7 @@ class Face:
 
     def mesh(self, posed: bool = True) -> Mesh:
         """The whole head with its expression, in the camera frame or else in the head frame."""
-        vertices_mm = self.head_model.vertices_mm(self.shape, self._amounts)
+        vertices_mm = self.scale * self.head_model.vertices_mm(self.shape, self._amounts)
         if posed:
             vertices_mm = self.pose.to_camera_mm(vertices_mm)
         return Mesh(vertices_mm, self.head_model.triangles)
@@ -80,7 +90,7 @@ class Face:
     def landmarks_mm(self, scheme: str = "ibug68") -> Floats:
         """(N, 3) points of the fitted head in the camera frame, hidden ones included."""
         surface = _landmark_surface(self.head_model, scheme)
-        return self.pose.to_camera_mm(surface.points_mm(self.shape, self._amounts).T)
+        return self.pose.to_camera_mm(self.scale * surface.points_mm(self.shape, self._amounts).T)
 
     def landmarks_px(self, scheme: str = "ibug68") -> Floats:
         """(N, 2) places of those points in the picture."""

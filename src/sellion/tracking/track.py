@@ -37,6 +37,7 @@ class Track:
         self._acquaintance = Acquaintance(finder.fitter, view, first)
         self.seen_s, self.outline = view.time_s, first.outline
         self._speed_px_per_s = (0.0, 0.0)
+        self._missed_since_s = math.inf
         self.restart(view, first)
         self._own_look = self._key.snapshot
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable
 from itertools import combinations, count, islice
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from sellion.tracking.finder import FaceFinder, Sighting
 from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
 from sellion.tracking.outline import Outline
-from sellion.tracking.result import Frame
+from sellion.tracking.result import Face, Frame
 from sellion.tracking.track import MIN_LIKENESS, Track
 
 MAX_GAP_S = 2.0
@@ -37,6 +38,7 @@ _DOUBT_S = 0.2
 _REACH, _REACH_PER_S = 1.0, 1.5  # in face sizes
 _MERGED_OVERLAP = 0.5
 _TRACKING_GRID_PX = (40, 42)
+_PUPIL_DISTANCES_MM = 30, 90  # from an infant up; centimetres and inches fall outside
 
 
 def needs_compiling() -> bool:
@@ -57,6 +59,7 @@ class Tracker:
         models: a folder with the three networks, in place of the packed ones.
         bgr: arrays are in OpenCV's channel order.
         head_model: one made by `sellion build`, or its file, in place of the shipped one.
+        pupil_distance_mm: that of whoever is in view; without it, heads are of average size.
     """
 
     def __init__(
@@ -71,13 +74,19 @@ class Tracker:
         models: Path | None = None,
         bgr: bool = False,
         head_model: HeadModel | str | os.PathLike[str] | None = None,
+        pupil_distance_mm: float | None = None,
     ) -> None:
+        least_mm, most_mm = _PUPIL_DISTANCES_MM
+        if pupil_distance_mm is not None and not least_mm <= pupil_distance_mm <= most_mm:
+            raise InputError(
+                f"a pupil distance is {least_mm} to {most_mm} mm, not {pupil_distance_mm}"
+            )
         if max_faces is not None and max_faces < 1:
             raise InputError(f"the most faces to follow must be 1 or more, not {max_faces}")
         if region is not None and not (min(region[2:]) > 0 and math.isfinite(sum(region))):
             raise InputError(f"the region {tuple(region)} must have a width and height above 0")
         self._camera = camera or Lens()
-        self._max_faces = max_faces
+        self._max_faces, self._pupil_distance_mm = max_faces, pupil_distance_mm
         self._region = None if region is None else Box(*region)
         self._every_frame, self._bgr = every_frame, bgr
         if not isinstance(head_model, HeadModel):
@@ -100,7 +109,7 @@ class Tracker:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
         view = self._view(image, camera or self._camera, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
-        faces = tuple(
+        faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
         )
@@ -134,10 +143,14 @@ class Tracker:
         self._advance(view)
         if self._is_search_due(view.time_s, view.time_s - last_s):
             self._pick_up(view)
-        faces = tuple(track.as_face(view) for track in self._tracks)
+        faces = self._to_scale(track.as_face(view) for track in self._tracks)
         if self._namer:
             faces = self._namer.name_frame(faces, view.time_s)
         return Frame(next(self._frame_indexes), view.time_s, faces, view.camera)
+
+    def _to_scale(self, faces: Iterable[Face]) -> tuple[Face, ...]:
+        known_mm = self._pupil_distance_mm
+        return tuple(face.with_pupil_distance(known_mm) if known_mm else face for face in faces)
 
     def _start_afresh(self) -> None:
         self._tracks: list[Track] = []

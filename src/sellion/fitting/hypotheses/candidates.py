@@ -27,25 +27,23 @@ class Candidates(NamedTuple):
     @classmethod
     def of(cls, points_px: Floats, counts: Ints, camera: Camera) -> "Candidates":
         """From sorted (N, 2) points, and how many each landmark has."""
-        on_plane = np.empty((2, len(points_px)), np.float32)
+        on_plane = camera.to_plane(points_px).T.astype(np.float32)
         starts = np.zeros(len(counts) + 1, np.int64)
         counts.cumsum(out=starts[1:])
-        lens = float(camera.fx_px), float(camera.fy_px), float(camera.cx_px), float(camera.cy_px)
         pixel = 1 / camera.fx_px
-        area = _to_plane(points_px, lens, on_plane) + pixel**2
+        area = _area(on_plane) + pixel**2
         is_blanket = len(points_px) > 2 * len(counts) and bool(counts.all())
         return cls(on_plane, starts, area, pixel, is_blanket)
 
 
 @kernel
-def _to_plane(points_px: Floats, lens: tuple[float, ...], on_plane: Floats) -> float:
-    """Returns the area of the box that uniform points with this extent are likely drawn from."""
-    count, area = len(points_px), 1.0
+def _area(on_plane: Floats) -> float:
+    """The area of the box that uniform points with this extent are likely drawn from."""
+    count, area = on_plane.shape[1], 1.0
     for axis in range(2):
         low, high = np.inf, -np.inf
         for i in range(count):
-            value = (points_px[i, axis] - lens[2 + axis]) / lens[axis]
-            on_plane[axis, i], low, high = value, min(low, value), max(high, value)
+            low, high = min(low, on_plane[axis, i]), max(high, on_plane[axis, i])
         area *= (high - low) * (count + 1) / (count - 1)
     return area
 
