@@ -9,10 +9,12 @@ __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "errors": ("InputError",),
+    "export": ("OpenTrack", "plot_angles", "ros_transform", "to_arrow", "to_pandas"),
     "geometry": ("Box", "Camera", "HeadPose", "Lens"),
     "head": ("HeadModel",),
     "jobs": ("Gallery", "analyze", "solve", "solve_file", "track"),
     "labels": ("Label", "ShapeMap"),
+    "media": ("LiveSource", "read_camera"),
     "tracking": ("Face", "Frame", "Mesh", "RectifiedFace", "Solution", "Tracker"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sellion.geometry import AngleOrder
+from sellion.export.reference import RelativeTo
+from sellion.geometry import AngleOrder, HeadPose
 from sellion.head import ACTION_NAMES, landmark_map
 from sellion.tracking import Face, Frame, Solution
 
@@ -32,6 +33,9 @@ class RowLayout:
     """Whether there is a gallery."""
     solved: bool = False
     """Whether the frames are `Solution`s, whose landmarks may not show every action."""
+    relative_to: RelativeTo = "camera"
+    many_sources: bool = False
+    """Whether the rows come from several inputs, which OpenFace's columns do not tell apart."""
 
     @property
     def note_columns(self) -> tuple[Column, ...]:
@@ -70,14 +74,15 @@ class RowLayout:
             Column(name, decimals, name in optional) for names, decimals in groups for name in names
         )
 
-    def measure(self, face: Face) -> list[Value]:
-        pose, label = face.pose, face.label
+    def measure(self, face: Face, pose: HeadPose | None = None) -> list[Value]:
+        """`pose` is the one from a `Reference`. It gives the rotation, never the position."""
+        pose, label = pose or face.pose, face.label
         return [
             face.confidence,
             *face.box,
             *pose.as_angles(self.angles),
             *pose.quaternion_xyzw,
-            *pose.position_mm,
+            *face.pose.position_mm,
             *face.actions.values(),
             *(label.row, label.col, label.radius, face.expression),
             *((face.name, face.match_score) if self.names else ()),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, BinaryIO, Protocol
 
+from sellion.export.reference import Reference
 from sellion.export.rows import TIME_DECIMALS, RowLayout, Value, as_unicode
 from sellion.tracking import Frame
 
@@ -22,9 +23,13 @@ class Table(Protocol):
 
 
 def open_table(file: BinaryIO, table_format: str, layout: RowLayout) -> Table:
-    """`table_format` is csv, jsonl or parquet."""
+    """`table_format` is csv, jsonl, parquet or openface."""
+    if table_format == "openface":
+        from sellion.export.openface import OpenFaceTable
+
+        return OpenFaceTable(file, layout)
     if table_format == "parquet":
-        from sellion.export.parquet import ParquetTable
+        from sellion.export.arrow import ParquetTable
 
         return ParquetTable(file, layout)
     is_csv = table_format == "csv"
@@ -51,6 +56,19 @@ def open_table(file: BinaryIO, table_format: str, layout: RowLayout) -> Table:
     return _TextTable(file, layout, as_object(found), as_object(empty), _json_path, as_text)
 
 
+class SteadyWriter:
+    """Flushes often enough for someone who follows the file, but not for every row."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.flush, self._flush_at_s = file, file.flush, 0.0
+
+    def write(self, rows: str) -> None:
+        self._file.write(rows.encode())
+        if (now_s := time.monotonic()) >= self._flush_at_s:
+            self._flush_at_s = now_s + _FLUSH_EVERY_S
+            self.flush()
+
+
 class _TextTable:
     """One format string makes a whole row, several times faster than `csv` or `json` would."""
 
@@ -63,29 +81,26 @@ class _TextTable:
         quote_source: Callable[[str], str],
         as_text: dict[int, Callable[[Any], str]],
     ) -> None:
-        self._file, self._measure, self._as_text = file, layout.measure, as_text
+        self._writer, self._measure, self._as_text = SteadyWriter(file), layout.measure, as_text
         self._notes, self._unmeasured = layout.notes, [None for _ in layout.columns]
         self._found, self._empty = found + "\n", empty + "\n"
         self._quote_source = lru_cache(1)(quote_source)
-        self._flush_at_s = 0.0
+        self._reference = Reference(layout.relative_to)
 
     def write(self, frame: Frame) -> None:
         start = self._quote_source(frame.source), frame.index, frame.time_s
         notes = self._notes(frame)
         rows = "".join(
-            self._found % (*start, face.id, *self._cells(self._measure(face) + notes))
-            for face in frame.faces
+            self._found % (*start, face.id, *self._cells(self._measure(face, pose) + notes))
+            for face, pose in self._reference.poses(frame)
         )
         if not rows:
             cells = self._cells([*self._unmeasured, *notes])
             rows = self._empty % (*start, *cells[len(self._unmeasured) :])
-        self._file.write(rows.encode())
-        if (now_s := time.monotonic()) >= self._flush_at_s:
-            self._flush_at_s = now_s + _FLUSH_EVERY_S
-            self._file.flush()
+        self._writer.write(rows)
 
     def close(self) -> None:
-        self._file.flush()
+        self._writer.flush()
 
     def _cells(self, values: list[Value]) -> list[Value]:
         for i, as_text in self._as_text.items():

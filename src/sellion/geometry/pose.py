@@ -38,7 +38,7 @@ class HeadPose:
         yaw_deg: float,
         pitch_deg: float,
         roll_deg: float,
-        position_mm: tuple[float, float, float],
+        position_mm: tuple[float, float, float] = (0.0, 0.0, 0.0),
         order: AngleOrder = "pitch-first",
     ) -> "HeadPose":
         pitch, yaw, roll = _about(0, -pitch_deg), _about(1, yaw_deg), _about(2, roll_deg)
@@ -94,15 +94,43 @@ class HeadPose:
         chord = float(np.linalg.norm(self.camera_from_head - other.camera_from_head))
         return math.degrees(2 * math.asin(min(chord / math.sqrt(8), 1.0)))
 
+    def relative_to(self, reference: "HeadPose | Literal['camera', 'sight']") -> "HeadPose":
+        """This pose in other axes, composed as a rotation rather than by subtracting angles.
+
+        "sight" gives what the camera would see if it turned to look straight at the head, so a
+        head that faces the lens has no yaw or pitch. A `HeadPose`, such as the same head at rest,
+        gives the movement from there, in that head's axes; how the camera is tilted drops out.
+        """
+        if isinstance(reference, HeadPose):
+            axes, origin_mm = reference.camera_from_head, reference.position_mm
+        elif reference == "sight":
+            axes, origin_mm = _turn_towards(self.position_mm), (0.0, 0.0, 0.0)
+        elif reference == "camera":
+            return self
+        else:
+            raise InputError(f"a pose is relative to 'camera', 'sight' or a pose: {reference!r}")
+        x, y, z = (np.subtract(self.position_mm, origin_mm) @ axes).tolist()
+        return HeadPose(axes.T @ self.camera_from_head, (x, y, z))
+
     def to_camera_mm(self, head_mm: Floats) -> Floats:
         """Map (..., 3) points from the head frame to the camera frame."""
-        return head_mm @ self.camera_from_head.T + np.array(self.position_mm)
+        camera_mm: Floats = head_mm @ self.camera_from_head.T + np.array(self.position_mm)
+        return camera_mm
 
 
 def _is_pitch_first(order: AngleOrder) -> bool:
     if order not in ("pitch-first", "yaw-first"):
         raise InputError(f"the angle order is 'pitch-first' or 'yaw-first', not {order!r}")
     return order == "pitch-first"
+
+
+def _turn_towards(point_mm: tuple[float, float, float]) -> Floats:
+    """The shortest turn of the optical axis onto a point in front of the camera."""
+    if not point_mm[2] > 0:
+        raise InputError(f"there is no line of sight to {point_mm}, which is not before the camera")
+    x, y, z = (value / math.hypot(*point_mm) for value in point_mm)
+    k = 1 / (1 + z)
+    return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
 
 
 def _about(axis: int, angle_deg: float) -> Floats:

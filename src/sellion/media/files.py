@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sellion.errors import InputError
+from sellion.media.addresses import hide_secrets, is_live
 from sellion.media.photo import NotAPhotoError, Photo, open_photo
 from sellion.media.video import Video
 
@@ -64,6 +65,9 @@ def open_media(path: str) -> Photo | Video:
     try:
         status = os.stat(path)
     except OSError as error:
+        if "://" in path or is_live(path):
+            cause = "not a file; only track and watch read camera:N, rtsp:// and rtsps://"
+            raise InputError(f"{hide_secrets(path)}: {cause}") from None
         raise InputError(f"{path}: {error.strerror}") from error
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path}: not a regular file")

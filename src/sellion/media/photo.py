@@ -8,13 +8,15 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from sellion.errors import InputError
+from sellion.geometry import Lens
 from sellion.geometry.arrays import Pixels
 from sellion.imaging import Picture
+from sellion.media.exif_lens import lens_from_exif
 from sellion.media.orientation import Orientation
 
 # Pillow's other formats include some that start an outside program, such as EPS.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF", "JPEG2000")
-_ORIENTATION_TAG, _SOFTWARE_TAG = 0x0112, 0x0131
+_ORIENTATION_TAG, _SOFTWARE_TAG, _EXIF_IFD_TAG = 0x0112, 0x0131, 0x8769
 
 
 class NotAPhotoError(InputError):
@@ -46,6 +48,15 @@ class Photo:
     def software(self) -> str:
         """The program that wrote the file, if it says. Ask after `read`: a PNG says it last."""
         return str(self._exif(_SOFTWARE_TAG) or "")
+
+    @property
+    def lens(self) -> Lens | None:
+        """The focal length, if the EXIF data tells one that can be believed. Ask after `read`."""
+        try:
+            tags = self._image.getexif().get_ifd(_EXIF_IFD_TAG)
+        except Exception:  # noqa: BLE001 - broken metadata does not spoil the pixels
+            return None
+        return lens_from_exif(tags, self._image.size) if tags else None
 
     def read(self) -> Picture:
         with _named_errors(self.path):

@@ -73,6 +73,11 @@ class Video:
         duration_s = (self._container.duration or 0) / av.time_base
         return self._stream.frames or round(duration_s * self._rate_hz) or None
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the file is shorter than it says, which can be known without decoding it."""
+        return is_cut_off(self.path, self._container.format.name)
+
     def read(self) -> Iterator[tuple[Picture, float]]:
         """Every frame that can be decoded, with its time in seconds.
 
@@ -101,7 +106,7 @@ class Video:
                 damaged_at_s = time_s
             count += 1
             yield to_picture(frame), time_s
-        is_short = is_cut_off(self.path, self._container.format.name)
+        is_short = self.is_cut_off
         if not count:
             cause = "cut off" if is_short else "empty, damaged or encrypted"
             raise InputError(f"{self.path}: {cause}; no frame could be read")

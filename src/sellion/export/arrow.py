@@ -1,11 +1,13 @@
-"""Parquet, a row group at a time. Importing this needs the `parquet` extra."""
+"""Arrow tables and Parquet, a group of rows at a time. Importing this needs the `parquet` extra."""
 
+from collections.abc import Callable
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sellion.export.reference import Reference
 from sellion.export.rows import TIME_DECIMALS, Column, RowLayout, Value, as_unicode
 from sellion.tracking import Frame
 
@@ -13,13 +15,15 @@ from sellion.tracking import Frame
 _ROWS_PER_GROUP = 4096
 
 
-class ParquetTable:
+class ArrowRows:
     """Holds the values of the text formats, rounded alike, with nulls for their empty cells."""
 
-    def __init__(self, file: BinaryIO, layout: RowLayout) -> None:
+    def __init__(self, layout: RowLayout, on_group: Callable[[pa.Table], None]) -> None:
+        self._on_group, self._reference = on_group, Reference(layout.relative_to)
         self._measure, self._notes = layout.measure, layout.notes
-        self._columns, self._measured = layout.columns + layout.note_columns, len(layout.columns)
-        self._schema = pa.schema(
+        self._columns = layout.columns + layout.note_columns
+        self._unmeasured: list[Value] = [None for _ in layout.columns]
+        self.schema = pa.schema(
             [
                 ("source", pa.string()),
                 ("frame", pa.int64()),
@@ -29,9 +33,6 @@ class ParquetTable:
                 *[(column.name, _arrow_type(column)) for column in self._columns],
             ]
         )
-        self._writer = pq.ParquetWriter(
-            file, self._schema, compression="zstd", use_dictionary=["source", "expression", "name"]
-        )
         self._starts: list[tuple[str, int, float, int | None, int]] = []
         self._values = np.empty((_ROWS_PER_GROUP, len(self._columns)))
         self._texts: dict[int, list[Value]] = {
@@ -40,8 +41,9 @@ class ParquetTable:
 
     def write(self, frame: Frame) -> None:
         start = as_unicode(frame.source), frame.index, round(frame.time_s, TIME_DECIMALS)
+        poses = dict(self._reference.poses(frame))
         for face in frame.faces or (None,):
-            values = self._measure(face) if face else [None for _ in range(self._measured)]
+            values = self._measure(face, poses[face]) if face else list(self._unmeasured)
             values += self._notes(frame)
             for i, texts in self._texts.items():
                 texts.append(values[i])
@@ -52,9 +54,8 @@ class ParquetTable:
                 self._write_group()
 
     def close(self) -> None:
-        with self._writer:
-            if self._starts:
-                self._write_group()
+        if self._starts:
+            self._write_group()
 
     def _write_group(self) -> None:
         starts, self._starts = self._starts, []
@@ -66,7 +67,22 @@ class ParquetTable:
             else:
                 rounded = values[: len(starts)].round(column.decimals)
                 arrays.append(pa.array(rounded, _arrow_type(column), np.isnan(rounded)))
-        self._writer.write_table(pa.table(arrays, self._schema))
+        self._on_group(pa.table(arrays, self.schema))
+
+
+class ParquetTable(ArrowRows):
+    def __init__(self, file: BinaryIO, layout: RowLayout) -> None:
+        super().__init__(layout, self._write)
+        self._writer = pq.ParquetWriter(
+            file, self.schema, compression="zstd", use_dictionary=["source", "expression", "name"]
+        )
+
+    def close(self) -> None:
+        with self._writer:
+            super().close()
+
+    def _write(self, group: pa.Table) -> None:
+        self._writer.write_table(group)
 
 
 def _arrow_type(column: Column) -> pa.DataType:
