@@ -52,6 +52,7 @@ def test_a_folder_mirrors_the_inputs_and_records_the_run():
     photo = ["csv", "face0.obj", "face0.png", "overlay.jpg"]
     faces = [f"faces/face0_00000{i}.{kind}" for i in range(4) for kind in ("obj", "png")]
     assert files("out") == [
+        ".sellion-finished",
         *[f"a.{kind}.{ending}" for kind in ("jpg", "png") for ending in photo],
         "sellion.json",
         *[f"sub/v.mp4.{ending}" for ending in ("csv", *faces, "overlay.mp4")],
@@ -68,7 +69,7 @@ def test_a_folder_mirrors_the_inputs_and_records_the_run():
 def test_equal_names_from_two_inputs_do_not_collide():
     shutil.copytree("in", "other/in")
     track("in/a.jpg other/in/a.jpg -o out/ --format parquet")
-    assert files("out") == ["in/a.jpg.parquet", "other/in/a.jpg.parquet", "sellion.json"]
+    assert files("out")[1:] == ["in/a.jpg.parquet", "other/in/a.jpg.parquet", "sellion.json"]
 
 
 def test_rectified_faces_take_their_options():

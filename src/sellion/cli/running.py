@@ -83,7 +83,7 @@ def run_tracking(job: "TrackJob", console: Console) -> None:
     if job.summary.frames and not console.wants_stop:
         console.note(f"Done in {time.monotonic() - started_s:.1f} s")
     has_failures = job.summary.failures > 0
-    finish(console, has_failures=has_failures, kept="the output holds every frame so far")
+    finish(console, has_failures=has_failures, kept=job.kept_if_stopped)
 
 
 class _Notes(logging.Handler):

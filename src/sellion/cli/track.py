@@ -1,9 +1,11 @@
 """`sellion track`. docs/command.md is its manual."""
 
 import re
-from typing import Annotated, Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal
 
 from typer import Option
+from typer.core import TyperCommand
 
 from sellion.cli import options
 from sellion.cli.running import command, run_tracking
@@ -56,6 +58,16 @@ def track(
     every_frame: Annotated[
         bool, Option("--every-frame", help="Run the landmark network on every frame.")
     ] = False,
+    workers: Annotated[
+        str | None,
+        Option(metavar="[N]", help="Track N inputs at a time; without N, or as `all`, one a core."),
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Track on this Ray cluster: HOST:PORT or auto.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Keep the inputs that an earlier run finished.")
+    ] = False,
     focal: options.Focal = None,
     fov: options.Fov = None,
     models: options.Models = None,
@@ -95,7 +107,40 @@ def track(
             mesh_format=mesh_format,
             mesh_posed=not mesh_unposed,
         )
-        run_tracking(TrackJob(inputs, how, outputs, console), console)
+        if workers is None and ray is None and not resume:
+            run_tracking(TrackJob(inputs, how, outputs, console), console)
+            return
+        from sellion.jobs.many import ManyJob
+
+        count = _parse_workers(workers)
+        job = ManyJob(inputs, how, outputs, console, workers=count, ray=ray, resume=resume)
+        run_tracking(job, console)
+
+
+class TrackCommand(TyperCommand):
+    """Lets `--workers` stand without a value, which Typer has no setting for."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        words = [
+            "--workers=all" if word == "--workers" and not _is_count(following) else word
+            for word, following in pairwise([*args[:end], ""])
+        ]
+        return super().parse_args(ctx, words + args[end:])
+
+
+def _is_count(word: str) -> bool:
+    return re.fullmatch(r"all|[-+]?[\d.]*\d", word) is not None
+
+
+def _parse_workers(text: str | None) -> int | Literal["all"] | None:
+    if text is None:
+        return None
+    if text == "all":
+        return "all"
+    if not re.fullmatch(r"\d{1,9}", text):
+        raise InputError(f"--workers is a number from 1, or all, not {text!r}")
+    return int(text)
 
 
 def _parse_size(text: str) -> tuple[int, int]:

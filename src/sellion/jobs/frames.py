@@ -1,6 +1,5 @@
 """From inputs to tracked frames: the part that the command and `sellion.track` share."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,22 +7,17 @@ from sellion.errors import InputError
 from sellion.export import SIGNATURE
 from sellion.imaging import Picture
 from sellion.jobs import names
+from sellion.jobs.file_list import FileList
 from sellion.media import MediaFile, Photo, Video, find_media, open_media
 from sellion.tracking import Frame, Tracker
 
 OnError = Callable[[InputError], None]
 
 
-def list_inputs(inputs: Sequence[str], on_error: OnError) -> list[MediaFile]:
+def list_inputs(inputs: Sequence[str], on_error: OnError) -> FileList:
     """The files to read, each once even where the inputs overlap."""
     files = find_media(inputs, names.is_output, on_error)
-    if len(inputs) == 1:
-        return files
-    mirror = names.Mirror(inputs)
-    by_place: dict[str, MediaFile] = {}
-    for file in files:
-        by_place.setdefault(os.fspath(mirror.place(file)), file)
-    return list(by_place.values())
+    return FileList(names.Mirror(inputs).each_once(files))
 
 
 def tracked_frames(

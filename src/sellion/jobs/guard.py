@@ -8,6 +8,7 @@ import numpy as np
 
 from sellion.errors import InputError
 from sellion.export import SIGNATURE
+from sellion.jobs.file_list import FileList
 from sellion.media import MediaFile, open_media
 
 
@@ -51,12 +52,12 @@ def is_overlay(path: str | Path) -> bool | None:
         return None
 
 
-def without_earlier_overlay(files: list[MediaFile], overlay: str | None) -> list[MediaFile]:
+def without_earlier_overlay(files: FileList, overlay: str | None) -> FileList:
     """The last run's overlay may lie in an input folder, and is no input for that."""
     if not overlay or not is_overlay(overlay):
         return files
     key = _key(overlay)
-    return [file for file in files if file.was_named or _key(file.path) != key]
+    return FileList(file for file in files if file.was_named or _key(file.path) != key)
 
 
 def _key(path: str | Path) -> int | None:

@@ -5,7 +5,8 @@ An output's name starts with its input's whole name, so `a.jpg` and `a.png` cann
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path, PurePath
 
 from sellion.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES, MediaFile
@@ -36,6 +37,18 @@ class Mirror:
     def place(self, file: MediaFile) -> PurePath:
         below = file.path.removeprefix(file.given).lstrip("/" + os.sep)
         return PurePath(*self._parts[file.given][self._shared :], below)
+
+    def each_once(self, files: Iterable[MediaFile]) -> Iterator[MediaFile]:
+        """Without those whose place is taken. Only inputs that overlap need remembering."""
+        neighbours = pairwise(sorted(self._parts.values()))
+        if not any(inner[: len(outer)] == outer for outer, inner in neighbours):
+            yield from files
+            return
+        taken = set()
+        for file in files:
+            if (place := os.fspath(self.place(file))) not in taken:
+                taken.add(place)
+                yield file
 
 
 def is_output(name: str) -> bool:

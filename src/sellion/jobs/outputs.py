@@ -49,9 +49,9 @@ class Outputs:
         if not all(8 <= side <= _LONGEST_RECTIFIED_PX for side in self.rectified_size_px):
             raise InputError(f"a rectified face's sides are 8 to {_LONGEST_RECTIFIED_PX} pixels")
         if self.table_format == "parquet":
-            _require("pyarrow", "parquet", "Parquet")
+            require_extra("pyarrow", "parquet", "Parquet")
         if self.mesh and self.mesh_format == "glb":
-            _require("trimesh", "mesh", "glTF")
+            require_extra("trimesh", "mesh", "glTF")
         for path in (self.table, self.overlay, self.rectified, self.mesh):
             if path is not None:
                 check_writable(path)
@@ -60,14 +60,17 @@ class Outputs:
     def table_format(self) -> TableFormat:
         return self.format or _TABLE_FORMATS.get(Path(self.table or "").suffix.lower(), "csv")
 
+    @property
+    def table_suffix(self) -> str:
+        return f".{self.table_format}"
+
     def _check_table(self) -> None:
         if not self.table or is_folder(self.table):
             return
         suffix = Path(self.table).suffix.lower()
         if _TABLE_FORMATS.get(suffix, self.table_format) != self.table_format:
             raise InputError(f"{self.table}: the name does not suit --format {self.format}")
-        is_device = os.path.exists(self.table) and not os.path.isfile(self.table)  # noqa: PTH110, PTH113
-        if not is_device:
+        if not is_device(self.table):
             _check_suffix(self.table, tuple(_TABLE_FORMATS), "a table")
 
 
@@ -76,6 +79,10 @@ def is_folder(path: str) -> bool:
     if os.path.exists(path):  # noqa: PTH110 - Path.exists raises where it may not look
         return Path(path).is_dir()
     return path.endswith(("/", os.sep)) or not Path(path).suffix[1:2].isalpha()
+
+
+def is_device(path: str) -> bool:
+    return os.path.exists(path) and not (os.path.isfile(path) or is_folder(path))  # noqa: PTH110, PTH113
 
 
 def _check_suffix(path: str, suffixes: tuple[str, ...], what: str) -> None:
@@ -94,6 +101,6 @@ def check_writable(path: str) -> None:
         raise InputError(f"{path}: cannot be written, as {nearest} is read-only")
 
 
-def _require(module: str, extra: str, what: str) -> None:
+def require_extra(module: str, extra: str, what: str) -> None:
     if find_spec(module) is None:
         raise InputError(f"{what} needs the {extra} extra: pip install {module}")

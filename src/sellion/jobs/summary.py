@@ -52,7 +52,7 @@ class Summary:
     """Counts all the frames, and follows the tracks of the first few videos."""
 
     def __init__(self) -> None:
-        self.frames = self.failures = 0
+        self.frames = self.failures = self.resumed = 0
         self._photos = self._photo_faces = self._photos_without = self._video_count = 0
         self._photo_names = 0
         self._videos: list[_Video] = []
@@ -86,6 +86,16 @@ class Summary:
             if face.name is not None:
                 track.names[face.name] = None
 
+    def add_summary(self, later: "Summary") -> None:
+        """Take in what a worker found in the next inputs."""
+        self.frames += later.frames
+        self._photos += later._photos
+        self._photo_faces += later._photo_faces
+        self._photo_names += later._photo_names
+        self._photos_without += later._photos_without
+        self._video_count += later._video_count
+        self._videos += later._videos[: _MOST_VIDEOS - len(self._videos)]
+
     def lines(self) -> list[str]:
         lines = [line for video in self._videos for line in video.lines()]
         if others := self._video_count - len(self._videos):
@@ -96,7 +106,9 @@ class Summary:
             some = self._photo_faces and self._photos_without
             without = f"; {self._photos_without:,} with none" if some else ""
             lines.append(f"{counted(self._photos, 'photo')}: {faces}{without}")
-        if self.failures and self.frames:
+        if self.resumed:
+            lines.append(f"{counted(self.resumed, 'input')} kept from an earlier run")
+        if self.failures and (self.frames or self.resumed):
             lines.append(f"{counted(self.failures, 'input')} could not be read in full")
         return lines
 

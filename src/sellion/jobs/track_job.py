@@ -1,19 +1,22 @@
 """The job behind `sellion track`: files in, files out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Protocol
 
-from sellion import __version__
 from sellion.errors import InputError
 from sellion.geometry import Box, Lens
 from sellion.identity.decisions import DEFAULT_FAR
-from sellion.jobs.frames import list_inputs, tracked_frames
+from sellion.jobs.file_list import FileList
+from sellion.jobs.frames import OnError, list_inputs, tracked_frames
 from sellion.jobs.gallery import Gallery
 from sellion.jobs.guard import Guard, without_earlier_overlay
-from sellion.jobs.outputs import Outputs
+from sellion.jobs.ledger import Ledger, Record, state_of
+from sellion.jobs.names import Mirror
+from sellion.jobs.outputs import Outputs, is_folder
 from sellion.jobs.summary import Summary
 from sellion.jobs.watch import WatchSummary, WatchTracker
 from sellion.jobs.writer import RunWriter
@@ -49,11 +52,72 @@ class Watcher(Protocol):
         """Asked between frames."""
 
 
+def open_gallery(options: TrackOptions) -> Gallery | None:
+    return None if options.gallery is None else Gallery(options.gallery, create=False)
+
+
+def make_tracker(
+    options: TrackOptions, gallery: Gallery | None, hit_rate: float | None = None
+) -> Tracker:
+    arguments: dict[str, Any] = vars(options) | {"gallery": gallery}
+    if hit_rate is None:
+        return Tracker(**arguments)
+    return WatchTracker(hit_rate=hit_rate, **arguments)
+
+
+def make_writer(
+    options: TrackOptions,
+    outputs: Outputs,
+    place: Callable[[MediaFile], PurePath],
+    files: FileList,
+    only_named: bool = False,
+) -> RunWriter:
+    has_names = options.gallery is not None
+    return RunWriter(
+        outputs, place, files, has_names=has_names, only_named=only_named, models=options.models
+    )
+
+
+def track_input(
+    file: MediaFile,
+    tracker: Tracker,
+    writer: RunWriter,
+    summary: Summary,
+    on_error: OnError,
+    watcher: Watcher | None = None,
+    shares: tuple[float, float] = (0, 1),
+) -> bool | None:
+    """Track one input into its outputs: all the work, on one core, on many and on Ray alike.
+
+    Returns whether it is a video, or None if it gave no frame. `shares` is how much of the
+    job is done before and after it.
+    """
+    is_video = None
+    for media, picture, frame in tracked_frames(file, tracker, on_error):
+        if is_first := is_video is None:
+            is_video = isinstance(media, Video)
+            expected = (isinstance(media, Video) and media.expected_frames) or math.inf
+            count = summary.add_video_frame if is_video else summary.add_photo
+        if watcher:
+            done = min(frame.index / expected, 1)
+            watcher.on_frame(file.path, shares[0] + done * (shares[1] - shares[0]))
+        if is_first:
+            writer.start_input(file, bool(is_video))
+        writer.write(picture, frame)
+        count(frame)
+        if watcher and watcher.wants_stop:
+            break
+    writer.end_input()
+    return is_video
+
+
 class TrackJob:
     """Whatever can be refused before the work starts raises `InputError` here.
 
     With a `hit_rate` the gallery is a watch-list, and only those who match it are written.
     """
+
+    kept_if_stopped = "the output holds every frame so far"
 
     def __init__(
         self,
@@ -66,53 +130,42 @@ class TrackJob:
         self.summary = Summary() if hit_rate is None else WatchSummary()
         self._watcher = watcher
         self._files = without_earlier_overlay(list_inputs(inputs, self._on_error), outputs.overlay)
-        record: dict[str, object] = {
-            "version": __version__,
-            "inputs": list(inputs),
-            "options": asdict(options) | asdict(outputs) | {"format": outputs.table_format},
-        }
-        gallery = None if options.gallery is None else Gallery(options.gallery, create=False)
+        self._mirror = Mirror(inputs)
+        self._gallery = gallery = open_gallery(options)
         if gallery is not None and outputs.table:
             Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
-        arguments: dict[str, Any] = vars(options) | {"gallery": gallery}
-        if hit_rate is None:
-            self._tracker = Tracker(**arguments)
-        else:
-            self._tracker = WatchTracker(hit_rate=hit_rate, **arguments)
-            record["hit_rate"] = hit_rate
-        self._writer = RunWriter(
-            outputs,
+        self._tracker = make_tracker(options, gallery, hit_rate)
+        only_named = hit_rate is not None
+        self._writer = make_writer(options, outputs, self._mirror.place, self._files, only_named)
+        self._record = Record(
             inputs,
-            self._files,
-            record,
-            has_names=gallery is not None,
-            only_named=hit_rate is not None,
-            models=options.models,
+            asdict(options) | asdict(outputs) | {"format": outputs.table_format},
+            reads=(options.gallery, options.head_model),
+            extras={} if hit_rate is None else {"hit_rate": hit_rate},
         )
+        self._ledger = None
+        if outputs.table and is_folder(outputs.table):
+            self._ledger = Ledger(Path(outputs.table), self._record, self._writer.make_way)
 
     def run(self) -> None:
         """Track every input. However this ends, what has been written is closed and valid."""
-        with self._writer:
+        writer, summary, watcher, ledger = self._writer, self.summary, self._watcher, self._ledger
+        with writer, ledger or nullcontext():
             for done, file in enumerate(self._files):
-                self._track_file(file, done)
-                if self._watcher.wants_stop:
+                shares = done / len(self._files), (done + 1) / len(self._files)
+                failures, state = summary.failures, state_of(file.path) if ledger else None
+                kind = track_input(
+                    file, self._tracker, writer, summary, self._on_error, watcher, shares
+                )
+                is_whole = summary.failures == failures
+                if ledger and not is_whole:
+                    ledger.add_failure(file)
+                if ledger and kind is not None:
+                    ledger.begin()
+                    if is_whole and not watcher.wants_stop:
+                        ledger.add(file, state, writer.own_table(file))
+                if watcher.wants_stop:
                     return
-
-    def _track_file(self, file: MediaFile, files_done: int) -> None:
-        watcher, writer = self._watcher, self._writer
-        for media, picture, frame in tracked_frames(file, self._tracker, self._on_error):
-            if frame.index == 0:
-                is_video = isinstance(media, Video)
-                expected = (isinstance(media, Video) and media.expected_frames) or math.inf
-                count = self.summary.add_video_frame if is_video else self.summary.add_photo
-            share = (files_done + min(frame.index / expected, 1)) / len(self._files)
-            watcher.on_frame(file.path, share)
-            if frame.index == 0:
-                writer.start_input(file, is_video)
-            writer.write(picture, frame)
-            count(frame)
-            if watcher.wants_stop:
-                return
 
     def _on_error(self, error: InputError) -> None:
         self.summary.failures += 1

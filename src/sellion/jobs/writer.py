@@ -4,12 +4,11 @@ Nothing is opened until it has a frame to hold, so an input that cannot be read 
 earlier output alone.
 """
 
-import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Self
 
 from sellion.draw import draw_frame
@@ -26,6 +25,7 @@ from sellion.export import (
 from sellion.geometry import Box
 from sellion.imaging import Picture
 from sellion.jobs import names
+from sellion.jobs.file_list import FileList
 from sellion.jobs.guard import Guard
 from sellion.jobs.outputs import Outputs, is_folder
 from sellion.jobs.strangers import StrangerFinder
@@ -36,23 +36,25 @@ STANDARD_OUTPUT = "standard output"
 
 
 class RunWriter:
-    """A failed write raises `OSError` with the output's name as its `filename`."""
+    """A failed write raises `OSError` with the output's name as its `filename`.
+
+    `place` gives an input's place under an output folder.
+    """
 
     def __init__(
         self,
         outputs: Outputs,
-        inputs: Sequence[str],
-        files: Sequence[MediaFile],
-        record: Mapping[str, object],
+        place: Callable[[MediaFile], PurePath],
+        files: FileList,
         *,
         has_names: bool = False,
         only_named: bool = False,
         models: Path | None = None,
     ) -> None:
-        self._outputs, self._record, self._only_named = outputs, record, only_named
+        self._outputs, self._only_named = outputs, only_named
         self._layout = RowLayout(outputs.angles, outputs.landmarks, has_names)
         self._strangers = StrangerFinder(models) if outputs.blur_unknown else None
-        self._mirror, self._guard = names.Mirror(inputs), Guard(files)
+        self._place_of, self._guard = place, Guard(files)
         self._table_name = outputs.table or STANDARD_OUTPUT
         self._table_folder = _folder_or_none(outputs.table)
         self._overlay_folder = _folder_or_none(outputs.overlay)
@@ -72,24 +74,24 @@ class RunWriter:
             self._for_input.close()
 
     def start_input(self, file: MediaFile, is_video: bool) -> None:
-        self._for_input.close()
         outputs, self._is_video = self._outputs, is_video
-        self._place = self._mirror.place(file)
-        if self._table_folder:
-            if self._table is None:
-                record = json.dumps(self._record, indent=2, default=str)
-                self._make_way(self._table_folder / names.RECORD).write_text(record + "\n")
-            path = Path(f"{self._table_folder / self._place}.{outputs.table_format}")
+        self._place = self._place_of(file)
+        if path := self.own_table(file):
             self._table = self._open_table(path, self._for_input)
         elif self._table is None:
             path_or_none = Path(outputs.table) if outputs.table else None
             self._table = self._open_table(path_or_none, self._for_run)
         if outputs.overlay:
             self._start_overlay(outputs.overlay)
-        if outputs.rectified:
-            self._remove_earlier_faces(outputs.rectified, ".png", ".mask.png")
-        if outputs.mesh:
-            self._remove_earlier_faces(outputs.mesh, f".{outputs.mesh_format}")
+        self.remove_earlier_faces(file, is_video)
+
+    def end_input(self) -> None:
+        self._for_input.close()
+
+    def own_table(self, file: MediaFile) -> Path | None:
+        """None where all inputs share a table."""
+        folder = self._table_folder
+        return folder and Path(f"{folder / self._place_of(file)}{self._outputs.table_suffix}")
 
     def write(self, picture: Picture, frame: Frame) -> None:
         assert self._table is not None
@@ -112,7 +114,7 @@ class RunWriter:
         if path is not None:
             self._table_name = str(path)
         stack.enter_context(naming_errors(self._table_name))
-        file = stack.enter_context(self._make_way(path).open("wb")) if path else sys.stdout.buffer
+        file = stack.enter_context(self.make_way(path).open("wb")) if path else sys.stdout.buffer
         table = open_table(file, self._outputs.table_format, self._layout)
         stack.callback(table.close)
         return table
@@ -121,7 +123,7 @@ class RunWriter:
         self._overlay_path = Path(overlay)
         if self._overlay_folder:
             self._overlay_path = names.overlay(self._overlay_folder / self._place, self._is_video)
-        self._make_way(self._overlay_path)
+        self.make_way(self._overlay_path)
         if self._is_video:
             self._for_input.enter_context(naming_errors(self._overlay_path))
             self._overlay_video = OverlayVideo(self._overlay_path)
@@ -154,15 +156,23 @@ class RunWriter:
 
     def _face_path(self, folder: str, face_id: int, frame: Frame, suffix: str) -> Path:
         index = frame.index if self._is_video else None
-        return self._make_way(names.face(Path(folder, self._place), face_id, index, suffix))
+        return self.make_way(names.face(Path(folder, self._place), face_id, index, suffix))
 
-    def _remove_earlier_faces(self, folder: str, *suffixes: str) -> None:
+    def remove_earlier_faces(self, file: MediaFile, is_video: bool) -> None:
         """An earlier run may have found more faces, which would pass for this run's."""
-        for suffix in suffixes:
-            for path in names.earlier_faces(Path(folder, self._place), self._is_video, suffix):
-                self._make_way(path).unlink()
+        outputs = self._outputs
+        for folder, suffix in (
+            (outputs.rectified, ".png"),
+            (outputs.rectified, ".mask.png"),
+            (outputs.mesh, f".{outputs.mesh_format}"),
+        ):
+            if folder:
+                stem = Path(folder, self._place_of(file))
+                for path in names.earlier_faces(stem, is_video, suffix):
+                    self.make_way(path).unlink()
 
-    def _make_way(self, path: Path) -> Path:
+    def make_way(self, path: Path) -> Path:
+        """Refuse a path that must not be overwritten, and make its folder."""
         self._guard.check(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
@@ -176,7 +186,7 @@ def _folder_or_none(path: str | None) -> Path | None:
     return Path(path) if path and is_folder(path) else None
 
 
-def _check_single_overlay(overlay: str, files: Sequence[MediaFile]) -> None:
+def _check_single_overlay(overlay: str, files: FileList) -> None:
     if len(files) > 1:
         raise InputError(f"{overlay}: one overlay cannot hold {len(files)} inputs; give a folder")
     for file in files:
