@@ -49,7 +49,7 @@ class Video:
         decoder = self._stream.codec_context
         decoder.options = limits
         decoder.thread_type = "AUTO"
-        decoder.thread_count = min(cv2.getNumberOfCPUs(), _MOST_THREADS)
+        decoder.thread_count = min(cv2.getNumThreads(), _MOST_THREADS)
         self._rate_hz = float(self._stream.guessed_rate or _ASSUMED_RATE_HZ)
         self._is_damaged = False
 

@@ -30,6 +30,7 @@ from sellion.tracking.track import MIN_LIKENESS, Track
 
 MAX_GAP_S = 2.0
 
+_UNKNOWN_LENS = Lens()
 _ASSUMED_FRAME_S = 1 / 30
 _SEARCH_INTERVAL_S = 0.4
 _EAGER_SEARCH_INTERVAL_S = 0.09
@@ -85,7 +86,7 @@ class Tracker:
             raise InputError(f"the most faces to follow must be 1 or more, not {max_faces}")
         if region is not None and not (min(region[2:]) > 0 and math.isfinite(sum(region))):
             raise InputError(f"the region {tuple(region)} must have a width and height above 0")
-        self._camera = camera or Lens()
+        self.camera = camera
         self._max_faces, self._pupil_distance_mm = max_faces, pupil_distance_mm
         self._region = None if region is None else Box(*region)
         self._every_frame, self._bgr = every_frame, bgr
@@ -107,7 +108,7 @@ class Tracker:
 
     def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
-        view = self._view(image, camera or self._camera, 0.0)
+        view = self._view(image, camera or self.camera, 0.0)
         sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
         faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
@@ -125,7 +126,7 @@ class Tracker:
             time_s = self._last[0] + _ASSUMED_FRAME_S if self._last else 0.0
         if not math.isfinite(time_s):
             raise InputError(f"a frame's time must be a finite number of seconds, not {time_s}")
-        view = self._view(image, self._camera, float(time_s))
+        view = self._view(image, self.camera, float(time_s))
         last_s, last_camera = self._last or (view.time_s, view.camera)
         self._last = view.time_s, view.camera
         is_continuous = 0 <= view.time_s - last_s <= MAX_GAP_S and view.camera == last_camera
@@ -158,12 +159,16 @@ class Tracker:
         self._searched_s = -math.inf
         self._held_back_s = math.inf
 
-    def _view(self, image: NDArray[Any] | Picture, camera: Camera | Lens, time_s: float) -> View:
+    def _view(
+        self, image: NDArray[Any] | Picture, camera: Camera | Lens | None, time_s: float
+    ) -> View:
         picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
         if self._region and not self._region.intersection(picture.box).area_px:
             size = f"{picture.width_px}x{picture.height_px}"
             raise InputError(f"the region {tuple(self._region)} lies outside the {size} picture")
-        return View(picture, camera.for_size(picture.width_px, picture.height_px), time_s)
+        return View(
+            picture, (camera or _UNKNOWN_LENS).for_size(picture.width_px, picture.height_px), time_s
+        )
 
     def _advance(self, view: View) -> None:
         self._lost = [t for t in self._lost if view.time_s - t.seen_s <= _KEEP_LOST_S]
