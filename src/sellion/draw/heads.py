@@ -40,17 +40,25 @@ def draw_frame(picture: Picture, frame: Frame, hidden: Iterable[Box] = ()) -> Pi
     for face in sorted(frame.faces, key=lambda face: -face.pose.position_mm[2]):
         colour = _ID_COLOURS[face.id % len(_ID_COLOURS)]
         size_px = max(face.box.w, face.box.h)
-        net = _visible_px(face, wireframe.NET_SCHEME, wireframe.net())
+        net, features, axes = head_lines_px(face)
         # On a small face the lines are close together, and would hide it.
         opacity = min(size_px / 500, 0.4)
         _faint_lines(rgb, net, (255, 255, 255), round(size_px / 500), opacity)
-        features = _visible_px(face, wireframe.FEATURE_SCHEME, wireframe.features())
         _faint_lines(rgb, features, colour, round(size_px / 220), min(size_px / 130, 0.9))
-        origin, *tips = face.camera.project_px(face.pose.to_camera_mm(_AXES_MM))
-        for tip, axis_colour in zip(tips, _AXIS_COLOURS, strict=True):
-            _lines(rgb, np.array([[origin, tip]]), axis_colour, round(size_px / 120))
+        for axis, axis_colour in zip(axes, _AXIS_COLOURS, strict=True):
+            _lines(rgb, axis[None], axis_colour, round(size_px / 120))
         _tags(rgb, face, colour, size_px)
     return rgb
+
+
+def head_lines_px(face: Face) -> tuple[Floats, Floats, Floats]:
+    """The (N, 2, 2) ends of the lines of a head's net, of its features and of its three axes."""
+    origin, *tips = face.camera.project_px(face.pose.to_camera_mm(_AXES_MM))
+    return (
+        _visible_px(face, wireframe.NET_SCHEME, wireframe.net()),
+        _visible_px(face, wireframe.FEATURE_SCHEME, wireframe.features()),
+        np.array([[origin, tip] for tip in tips]),
+    )
 
 
 def _visible_px(face: Face, scheme: str, lines: wireframe.Lines) -> Floats:

@@ -20,13 +20,9 @@ _TO_LAMP = np.array([-0.35, -0.45, -0.82])
 
 def draw_shape_map(shape_map: ShapeMap) -> Pixels:
     """A grey picture of each cell's centroid head, all to one scale, with the cells' numbers."""
-    model, size = shape_map.model, shape_map.size
+    size = shape_map.size
     tile_px = min(_SHEET_PX // size, _LARGEST_TILE_PX)
-    tiles = [
-        [_tile(model.vertices_mm(shape), model.triangles, tile_px) for shape in row]
-        for row in shape_map.centroids
-    ]
-    sheet: Pixels = np.pad(np.block(tiles), (_MARGIN_PX, 0), constant_values=255)
+    sheet: Pixels = np.pad(draw_cells(shape_map, tile_px), (_MARGIN_PX, 0), constant_values=255)
     for i in range(size):
         middle_px = _MARGIN_PX + i * tile_px + tile_px // 2
         for corner_px in ((middle_px - 8, 22), (4, middle_px + 6)):
@@ -34,7 +30,18 @@ def draw_shape_map(shape_map: ShapeMap) -> Pixels:
     return sheet
 
 
-def _tile(vertices_mm: Floats, triangles: Ints, side_px: int) -> Pixels:
+def draw_cells(shape_map: ShapeMap, tile_px: int) -> Pixels:
+    """The heads alone, each in a square of `tile_px`."""
+    model = shape_map.model
+    tiles = [
+        [draw_head(model.vertices_mm(shape), model.triangles, tile_px) for shape in row]
+        for row in shape_map.centroids
+    ]
+    return np.block(tiles)
+
+
+def draw_head(vertices_mm: Floats, triangles: Ints, side_px: int) -> Pixels:
+    """A grey head, turned a little, on a white square."""
     fine_px = side_px * _SUPERSAMPLING
     turned_mm = (vertices_mm - _HEAD_CENTRE_MM) @ _TURN.T
     raster = rasterise((turned_mm / _TILE_MM + 0.5) * fine_px, triangles, (fine_px, fine_px))

@@ -56,7 +56,7 @@ class AbstractGallery(ABC):
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | None,
         recogniser: str | os.PathLike[str] | None = None,
         *,
         create: bool = True,
@@ -85,6 +85,10 @@ class AbstractGallery(ABC):
     @property
     def path(self) -> str:
         return self._file.path
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._file.is_on_disk
 
     @property
     def people(self) -> dict[str, int]:

@@ -59,23 +59,14 @@ class GalleryFile:
     Threads and processes may share it. Whatever SQLite refuses is raised as `InputError`.
     """
 
-    def __init__(self, path: str | os.PathLike[str], new_with: str | None) -> None:
+    def __init__(self, path: str | os.PathLike[str] | None, new_with: str | None) -> None:
         """`new_with` is the recogniser of a gallery that has yet to be made; None makes none."""
-        self.path = os.fspath(path)
+        self.path = "the gallery in memory" if path is None else os.fspath(path)
+        self.is_on_disk = path is not None
         self._lock = threading.RLock()
         self._asked_s, self._data_version = -math.inf, 0
-        try:
-            if new_with is not None:
-                Path(path).parent.mkdir(parents=True, exist_ok=True)
-                with suppress(FileExistsError):
-                    Path(path).touch(0o600, exist_ok=False)
-            Path(path).stat()
-        except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}") from error
-        if not Path(path).is_file():
-            raise InputError(f"{self.path}: not a sellion gallery, which is one file")
+        uri = "file::memory:" if path is None else self._file_uri(new_with is not None)
         with self._guarded():
-            uri = f"{Path(path).absolute().as_uri()}?mode=rw"
             self._db = sqlite3.connect(
                 uri, _WAIT_FOR_OTHERS_S, isolation_level=None, check_same_thread=False, uri=True
             )
@@ -105,7 +96,7 @@ class GalleryFile:
     def is_writable(self) -> bool:
         """SQLite keeps its journal beside the file, so the folder counts too."""
         path = Path(self.path).resolve()
-        return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+        return not self.is_on_disk or all(os.access(p, os.W_OK) for p in (path, path.parent))
 
     def version(self, max_age_s: float) -> tuple[int, int]:
         """Changes with every write: at once for our own, within `max_age_s` for any other."""
@@ -183,6 +174,20 @@ class GalleryFile:
         # Deleting zeroes a row, but not the copies left behind when it moved between pages.
         self._rows("VACUUM")
 
+    def _file_uri(self, create: bool) -> str:
+        path = Path(self.path)
+        try:
+            if create:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with suppress(FileExistsError):
+                    path.touch(0o600, exist_ok=False)
+            path.stat()
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from error
+        if not path.is_file():
+            raise InputError(f"{self.path}: not a sellion gallery, which is one file")
+        return f"{path.absolute().as_uri()}?mode=rw"
+
     def _prepare(self, new_with: str | None) -> None:
         self._rows("PRAGMA foreign_keys = ON")
         self._rows("PRAGMA secure_delete = ON")
@@ -190,7 +195,8 @@ class GalleryFile:
         if new_with is not None and self._is_blank():
             with self.transaction(write=True):
                 if self._is_blank():  # another process may have been first
-                    Path(self.path).chmod(0o600)
+                    if self.is_on_disk:
+                        Path(self.path).chmod(0o600)
                     for statement in _SCHEMA:
                         self._rows(statement)
                     self.set("recogniser", new_with)
@@ -204,7 +210,8 @@ class GalleryFile:
 
     def _is_blank(self) -> bool:
         # SQLite takes a file of one byte for an empty one. The query undoes a half-made gallery.
-        return not self._rows("SELECT 1 FROM sqlite_master") and not Path(self.path).stat().st_size
+        has_tables = self._rows("SELECT 1 FROM sqlite_master")
+        return not has_tables and not (self.is_on_disk and Path(self.path).stat().st_size)
 
     def _check_enrolled(self, names: Sequence[str]) -> None:
         for name in names:

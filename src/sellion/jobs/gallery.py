@@ -25,7 +25,7 @@ class Gallery(AbstractGallery):
     """Enrolled people, in one file that threads and processes may share.
 
     Args:
-        path: the file. A new one is readable by its owner only.
+        path: the file. A new one is readable by its owner only. None keeps people in memory.
         recogniser: for a new gallery: "embedded" (the default), "sface" or a network's file.
         create: whether to make the file if it is missing.
     """
