@@ -13,6 +13,7 @@ _NAMES_BY_MODULE = {
     "geometry": ("Box", "Camera", "HeadPose", "Lens"),
     "head": ("HeadModel",),
     "jobs": ("Gallery", "analyze", "solve", "solve_file", "track"),
+    "jobs.many": ("track_files",),
     "labels": ("Label", "ShapeMap"),
     "media": ("LiveSource", "read_camera"),
     "tracking": ("Face", "Frame", "Mesh", "RectifiedFace", "Solution", "Tracker"),

@@ -14,6 +14,7 @@ from sellion.jobs import analyze as analyze
 from sellion.jobs import solve as solve
 from sellion.jobs import solve_file as solve_file
 from sellion.jobs import track as track
+from sellion.jobs.many import track_files as track_files
 from sellion.labels import Label as Label
 from sellion.labels import ShapeMap as ShapeMap
 from sellion.media import LiveSource as LiveSource

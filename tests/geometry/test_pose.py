@@ -102,3 +102,29 @@ def test_a_nod_in_profile_stays_a_nod_only_in_yaw_first_order():
 def test_an_unknown_angle_order_is_named():
     with pytest.raises(InputError, match="roll-first"):
         pose_of(Rotation.identity()).as_angles("roll-first")
+
+
+@given(rotations, st.floats(-80, 80), st.floats(-60, 60))
+def test_a_movement_from_neutral_is_the_same_however_the_camera_is_tilted(tilt, yaw, pitch):
+    moved = HeadPose.from_angles(yaw, pitch, 0, order="yaw-first").camera_from_head
+    step_mm = tuple(AHEAD_MM + tilt.apply([30, 0, 0]))
+    seen = HeadPose(tilt.as_matrix() @ moved, step_mm).relative_to(pose_of(tilt))
+    assert seen.as_angles("yaw-first") == pytest.approx((yaw, pitch, 0), abs=1e-6)
+    assert seen.position_mm == pytest.approx((30, 0, 0), abs=1e-6)
+
+
+@given(st.floats(-2000, 2000), st.floats(-2000, 2000))
+def test_a_head_that_faces_the_lens_has_no_angles_from_the_line_of_sight(x_mm, y_mm):
+    place_mm = x_mm, y_mm, 600.0
+    facing, _ = Rotation.align_vectors([place_mm], [[0, 0, 1]])
+    seen = pose_of(facing, place_mm).relative_to("sight")
+    assert seen.as_angles() == pytest.approx((0, 0, 0), abs=1e-5)
+    assert seen.position_mm == pytest.approx((0, 0, np.linalg.norm(place_mm)), abs=1e-6)
+
+
+def test_a_head_on_the_right_that_faces_along_the_axis_looks_past_the_lens_to_the_right():
+    pose = HeadPose.from_angles(0, 0, 0, (600, 0, 600))
+    assert pose.relative_to("sight").yaw_deg == pytest.approx(-45)
+    assert pose.relative_to("camera") is pose
+    with pytest.raises(InputError, match="'neutral'"):
+        pose.relative_to("neutral")

@@ -14,6 +14,10 @@ import av
 import numpy as np
 
 _PAYLOAD_BYTES = 1400
+_SDP = (
+    "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=door\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\n"
+    "a=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\na=control:one\r\n"
+)
 
 
 def encode(pictures, frames_per_s=30):
@@ -93,7 +97,7 @@ class _Session(socketserver.StreamRequestHandler):
         elif "/door" not in url:
             status = "404 Not Found"
         elif method == "DESCRIBE":
-            body = "v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:one\r\n"
+            extra, body = "Content-Type: application/sdp\r\n", _SDP
         elif method == "SETUP":
             extra += "Transport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n"
         start = f"RTSP/1.0 {status}\r\nCSeq: {headers['CSeq']}\r\n{extra}"

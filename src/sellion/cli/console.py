@@ -1,5 +1,6 @@
 """The terminal's side of a job: messages, the progress bar and Ctrl-C."""
 
+import math
 import os
 import signal
 import sys
@@ -52,7 +53,9 @@ class Console:
             self._print(line)
 
     def on_error(self, error: InputError | str) -> None:
-        self._print(f"sellion: {error}")
+        from sellion.media.addresses import hide_secrets
+
+        self._print(f"sellion: {hide_secrets(str(error))}")
 
     def defer_signals(self) -> None:
         """From now on Ctrl-C sets `wants_stop`, and only a second one ends the process."""
@@ -60,8 +63,8 @@ class Console:
 
     def on_frame(self, source: str, share_done: float) -> None:
         self.defer_signals()
-        if (now_s := time.monotonic()) < self._redraw_at_s:
-            return
+        if (now_s := time.monotonic()) < self._redraw_at_s or math.isnan(share_done):
+            return  # a live source may have no end to show
         self._redraw_at_s = now_s + _REDRAW_EVERY_S
         bar = self._bar = self._bar or _start_bar()
         name = _printable(Path(source).name)[:32]

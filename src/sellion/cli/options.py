@@ -2,17 +2,22 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from sellion.errors import InputError
 
 if TYPE_CHECKING:
-    from sellion.geometry import Box
+    from sellion.geometry import Box, Camera, Lens
+    from sellion.media import LiveSource
 
 Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="Photos, videos and folders of both.")
+    list[str],
+    Argument(
+        metavar="INPUT...",
+        help="Photos, videos and folders of both; or camera:0, or an rtsp:// URL.",
+    ),
 ]
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The gallery's file.")]
 Output = Annotated[
@@ -26,8 +31,10 @@ Output = Annotated[
     ),
 ]
 TableFormat = Annotated[
-    Literal["csv", "jsonl", "parquet"] | None,
-    Option("--format", help="For a folder or standard output; csv by default."),
+    Literal["csv", "jsonl", "parquet", "openface"] | None,
+    Option(
+        "--format", help="For a folder or standard output, csv by default; or OpenFace's columns."
+    ),
 ]
 Overlay = Annotated[
     str | None,
@@ -42,6 +49,30 @@ Focal = Annotated[float | None, Option(metavar="PX", help="The focal length, in 
 Fov = Annotated[
     float | None,
     Option(metavar="DEG", help="Or the field of view across the longer side; 65 by default."),
+]
+CameraFile = Annotated[
+    str | None, Option("--camera", metavar="YAML", help="Or an OpenCV or ROS calibration file.")
+]
+PupilDistance = Annotated[
+    float | None,
+    Option(metavar="MM", help="The distance between the person's pupils, which fixes the scale."),
+]
+RelativeTo = Annotated[
+    Literal["camera", "sight", "neutral"] | None,
+    Option(
+        help="What the angles are measured from: the camera's axes (the default), the line of "
+        "sight to the head, or a neutral pose, which is each track's first without --neutral."
+    ),
+]
+Neutral = Annotated[
+    str | None,
+    Option(metavar="YAW,PITCH,ROLL", help="The neutral pose in degrees, as the camera sees it."),
+]
+Duration = Annotated[
+    float | None, Option(metavar="SECONDS", help="Stop a live source after this long.")
+]
+VerifyTls = Annotated[
+    bool, Option(help="Refuse an rtsps:// camera whose certificate is not trusted.")
 ]
 Far = Annotated[
     float | None,
@@ -81,6 +112,44 @@ def parse_region(text: str | None) -> "Box | None":
     if min(width, height) <= 0 or not math.isfinite(sum(numbers)):
         raise InputError(f"--region needs a finite width and height above 0, not {text!r}")
     return Box(*numbers)
+
+
+def parse_camera(
+    path: str | None, focal: float | None, fov: float | None
+) -> "Camera | Lens | None":
+    from sellion.geometry import Lens
+    from sellion.media import read_camera
+
+    has_lens = focal is not None or fov is not None
+    if path is None:
+        return Lens(focal, fov) if has_lens else None
+    if has_lens:
+        raise InputError("--camera holds the focal length; leave out --focal and --fov")
+    return read_camera(path)
+
+
+def parse_reference(relative_to: str | None, neutral: str | None) -> dict[str, Any]:
+    """The fields of `Outputs` that say what the angles are measured from."""
+    if neutral is None:
+        return {"relative_to": relative_to or "camera"}
+    try:
+        yaw, pitch, roll = map(float, neutral.replace("\N{MINUS SIGN}", "-").split(","))
+    except ValueError:
+        raise InputError(f"--neutral is YAW,PITCH,ROLL in degrees, not {neutral!r}") from None
+    return {"relative_to": relative_to or "neutral", "neutral_deg": (yaw, pitch, roll)}
+
+
+def parse_live(
+    inputs: list[str], duration_s: float | None, verify_tls: bool
+) -> "LiveSource | None":
+    from sellion.jobs.live_frames import live_input
+    from sellion.media import LiveSource
+
+    if (given := live_input(inputs)) is not None:
+        return LiveSource(given, duration_s=duration_s, verify_tls=verify_tls)
+    if duration_s is not None:
+        raise InputError("--duration is for a live source: camera:0, or an rtsp:// URL")
+    return None
 
 
 def parse_far(far: float | None) -> float:

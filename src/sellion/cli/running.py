@@ -15,7 +15,7 @@ from sellion.cli.console import INTERRUPTED, Console
 from sellion.errors import InputError
 
 if TYPE_CHECKING:
-    from sellion.jobs import TrackJob
+    from sellion.jobs import LiveJob, TrackJob
 
 FAILED, REFUSED = 1, 2
 
@@ -75,7 +75,7 @@ def finish(console: Console, *, has_failures: bool, kept: str) -> None:
         raise typer.Exit(FAILED)
 
 
-def run_tracking(job: "TrackJob", console: Console) -> None:
+def run_tracking(job: "TrackJob | LiveJob", console: Console) -> None:
     started_s = time.monotonic()
     run(job.run, console)
     for line in job.summary.lines():

@@ -54,11 +54,14 @@ def solve(
     angles: Annotated[
         Literal["pitch-first", "yaw-first"], Option(help="The order of the angles.")
     ] = "pitch-first",
+    relative_to: options.RelativeTo = None,
+    neutral: options.Neutral = None,
     landmarks: Annotated[
         str | None, Option(metavar="SCHEME", help="Add the fitted head's landmarks in pixels.")
     ] = None,
     focal: options.Focal = None,
     fov: options.Fov = None,
+    camera: options.CameraFile = None,
     head_model: options.HeadModelPath = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -66,14 +69,26 @@ def solve(
     output = None if output == "-" else output
     with running.command(quiet=quiet, rows_on_stdout=output is None) as console:
         from sellion.fitting.hypotheses import needs_compiling
-        from sellion.geometry import Lens
         from sellion.jobs import Outputs
         from sellion.jobs.solve_job import SolveJob, SolveOptions
 
         job = SolveJob(
             inputs,
-            SolveOptions(_parse_size(size), scheme, Lens(focal, fov), head_model, verdicts),
-            Outputs(output, table_format, angles, landmarks, overlay=overlay),
+            SolveOptions(
+                _parse_size(size),
+                scheme,
+                options.parse_camera(camera, focal, fov),
+                head_model,
+                verdicts,
+            ),
+            Outputs(
+                output,
+                table_format,
+                angles,
+                landmarks,
+                overlay=overlay,
+                **options.parse_reference(relative_to, neutral),
+            ),
             console,
         )
         running.run(job.run, console, needs_compiling())

@@ -21,6 +21,8 @@ def track(
         Literal["pitch-first", "yaw-first"],
         Option(help="The order of the angles; with yaw first, a nod stays a nod in profile."),
     ] = "pitch-first",
+    relative_to: options.RelativeTo = None,
+    neutral: options.Neutral = None,
     landmarks: Annotated[
         str | None,
         Option(
@@ -32,6 +34,16 @@ def track(
     blur_unknown: Annotated[
         bool, Option("--blur-unknown", help="Hide every face without a name in the overlay.")
     ] = False,
+    plot: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="Chart the angles over time: a .png, .svg or .pdf for one video, or a folder.",
+        ),
+    ] = None,
+    opentrack: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Send one face's pose to opentrack over UDP.")
+    ] = None,
     rectified: Annotated[
         str | None, Option(metavar="DIR", help="Write each face from the front, as PNG.")
     ] = None,
@@ -70,20 +82,23 @@ def track(
     ] = False,
     focal: options.Focal = None,
     fov: options.Fov = None,
+    camera: options.CameraFile = None,
+    pupil_distance: options.PupilDistance = None,
+    duration: options.Duration = None,
+    verify_tls: options.VerifyTls = True,
     models: options.Models = None,
     head_model: options.HeadModelPath = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Give every face in photos and videos a pose, facial actions and a 3D head."""
+    """Give every face in photos, videos or a camera a pose, facial actions and a 3D head."""
     output = None if output == "-" else output
     with command(quiet=quiet, rows_on_stdout=output is None) as console:
-        from sellion.geometry import Lens
-        from sellion.jobs import Outputs, TrackJob, TrackOptions
+        from sellion.jobs import LiveJob, Outputs, TrackJob, TrackOptions
 
         if far is not None and gallery is None:
             raise InputError("--far is a rate of wrong names; add --gallery")
         how = TrackOptions(
-            camera=Lens(focal, fov),
+            camera=options.parse_camera(camera, focal, fov),
             max_faces=max_faces,
             region=options.parse_region(region),
             every_frame=every_frame,
@@ -91,6 +106,7 @@ def track(
             head_model=head_model,
             gallery=gallery,
             far=options.parse_far(far),
+            pupil_distance_mm=pupil_distance,
         )
         outputs = Outputs(
             table=output,
@@ -106,10 +122,20 @@ def track(
             mesh=mesh,
             mesh_format=mesh_format,
             mesh_posed=not mesh_unposed,
-        )
+            plot=plot,
+            opentrack=opentrack,
+            **options.parse_reference(relative_to, neutral),
+        ).for_inputs(inputs)
+        live = options.parse_live(inputs, duration, verify_tls)
         if workers is None and ray is None and not resume:
-            run_tracking(TrackJob(inputs, how, outputs, console), console)
+            if live:
+                run_tracking(LiveJob(live, how, outputs, console), console)
+            else:
+                run_tracking(TrackJob(inputs, how, outputs, console), console)
             return
+        if live or opentrack:
+            what = "a live source" if live else "--opentrack"
+            raise InputError(f"{what} does not go with --workers, --ray or --resume")
         from sellion.jobs.many import ManyJob
 
         count = _parse_workers(workers)

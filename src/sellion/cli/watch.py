@@ -31,6 +31,10 @@ def watch(
     region: options.Region = None,
     focal: options.Focal = None,
     fov: options.Fov = None,
+    camera: options.CameraFile = None,
+    pupil_distance: options.PupilDistance = None,
+    duration: options.Duration = None,
+    verify_tls: options.VerifyTls = True,
     models: options.Models = None,
     head_model: options.HeadModelPath = None,
     quiet: options.Quiet = False,
@@ -38,22 +42,25 @@ def watch(
     """Look for listed people, and write nothing about anyone else."""
     output = None if output == "-" else output
     with command(quiet=quiet, rows_on_stdout=output is None) as console:
-        from sellion.geometry import Lens
-        from sellion.jobs import Outputs, TrackJob, TrackOptions
+        from sellion.jobs import LiveJob, Outputs, TrackJob, TrackOptions
 
         how = TrackOptions(
-            camera=Lens(focal, fov),
+            camera=options.parse_camera(camera, focal, fov),
             max_faces=max_faces,
             region=options.parse_region(region),
             models=models,
             head_model=head_model,
             gallery=gallery,
             far=options.parse_far(far),
+            pupil_distance_mm=pupil_distance,
         )
         outputs = Outputs(
             table=output,
             format=table_format,
             overlay=overlay,
             blur_unknown=blur_unknown and overlay is not None,
-        )
-        run_tracking(TrackJob(inputs, how, outputs, console, hit_rate), console)
+        ).for_inputs(inputs)
+        if live := options.parse_live(inputs, duration, verify_tls):
+            run_tracking(LiveJob(live, how, outputs, console, hit_rate), console)
+        else:
+            run_tracking(TrackJob(inputs, how, outputs, console, hit_rate), console)

@@ -5,6 +5,6 @@ from importlib.util import find_spec
 from sellion.errors import InputError
 
 
-def require(module: str, extra: str, what: str) -> None:
+def require_extra(module: str, extra: str, what: str) -> None:
     if find_spec(module) is None:
         raise InputError(f"{what} needs the {extra} extra: pip install {module}")

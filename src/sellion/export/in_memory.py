@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from sellion.errors import InputError
-from sellion.export.extras import require
+from sellion.export.extras import require_extra
 from sellion.export.reference import RelativeTo
 from sellion.export.rows import RowLayout
 from sellion.geometry import AngleOrder
@@ -27,7 +27,7 @@ def to_arrow(
 
     `name` and `match_score` are there if any face was compared with a gallery.
     """
-    require("pyarrow", "parquet", "An Arrow table")
+    require_extra("pyarrow", "parquet", "An Arrow table")
     import pyarrow as pa
 
     from sellion.export.arrow import ArrowRows
@@ -57,6 +57,6 @@ def to_pandas(
 ) -> "pd.DataFrame":
     """`to_arrow` as a DataFrame, with NaN for what was not measured."""
     for module in ("pandas", "pyarrow"):
-        require(module, "pandas", "A DataFrame")
+        require_extra(module, "pandas", "A DataFrame")
     table = to_arrow(frames, angles=angles, landmarks=landmarks, relative_to=relative_to)
     return table.to_pandas()

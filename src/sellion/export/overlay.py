@@ -38,6 +38,7 @@ class OverlayVideo:
         self._encoder = self._stream.codec_context
         self._size_px: tuple[int, int] | None = None
         self._zero_s, self._ticks, self._step = 0.0, -1, round(1 / 25 / _TICK_S)
+        self._can_drain = False
 
     def write(self, rgb: Pixels, time_s: float) -> None:
         if self._size_px is None:
@@ -52,18 +53,20 @@ class OverlayVideo:
             self._step = ticks - self._ticks
         frame.pts = self._ticks = max(ticks, self._ticks + 1)
         frame.time_base = _TICK_S
+        self._can_drain = False  # muxing again after a failed write crashes FFmpeg
         self._encode(frame)
+        self._can_drain = True
 
     def close(self) -> None:
         with self._container:
-            if self._size_px is not None:
+            if self._can_drain:
                 self._encode(None)
 
     def _start(self, width_px: int, height_px: int) -> tuple[int, int]:
         encoder = self._encoder
         encoder.width, encoder.height = width_px + width_px % 2, height_px + height_px % 2
         encoder.pix_fmt, encoder.time_base = "yuv420p", _TICK_S
-        encoder.thread_type = "FRAME"
+        encoder.thread_type, encoder.thread_count = "FRAME", cv2.getNumThreads()
         # OpenCV converts by BT.601; untagged, a player would guess from the size.
         encoder.colorspace, encoder.color_range = _SMPTE_170M, _LIMITED_RANGE
         encoder.color_primaries = encoder.color_trc = _BT_709

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from sellion.errors import InputError
-from sellion.export.extras import require
+from sellion.export.extras import require_extra
 from sellion.export.overlay import SIGNATURE
 from sellion.export.reference import Reference, RelativeTo
 from sellion.export.rows import as_unicode
@@ -68,7 +68,7 @@ class AnglePlot:
     ) -> None:
         if path.suffix.lower() not in PLOT_SUFFIXES:
             raise InputError(f"{path}: a plot is {', '.join(PLOT_SUFFIXES)}")
-        require("matplotlib", "plot", "A plot")
+        require_extra("matplotlib", "plot", "A plot")
         self._path, self._order, self._reference = path, angles, Reference(relative_to)
         self._relative_to = relative_to if isinstance(relative_to, str) else "neutral"
         self._traces: dict[int, _Trace] = {}

@@ -2,6 +2,7 @@
 
 from sellion.jobs.api import analyze, track
 from sellion.jobs.gallery import Gallery
+from sellion.jobs.live_job import LiveJob
 from sellion.jobs.outputs import Outputs
 from sellion.jobs.solving import solve, solve_file
 from sellion.jobs.summary import Summary
@@ -9,6 +10,7 @@ from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
 
 __all__ = [
     "Gallery",
+    "LiveJob",
     "Outputs",
     "Summary",
     "TrackJob",

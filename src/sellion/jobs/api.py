@@ -14,7 +14,8 @@ from sellion.identity.decisions import DEFAULT_FAR
 from sellion.imaging import Picture
 from sellion.jobs.frames import OnError, list_inputs, tracked_frames
 from sellion.jobs.gallery import Gallery
-from sellion.media import Video, open_media
+from sellion.jobs.live_frames import live_frames, live_input
+from sellion.media import LiveSource, Video, open_media
 from sellion.tracking import Face, Frame, Tracker
 from sellion.tracking.naming import Namer
 
@@ -24,7 +25,7 @@ _ERRORS_NAMED = 3
 
 
 def track(
-    source: Source | Iterable[Source],
+    source: Source | Iterable[Source] | LiveSource,
     *,
     camera: Camera | Lens | None = None,
     max_faces: int | None = None,
@@ -34,6 +35,7 @@ def track(
     head_model: HeadModel | Source | None = None,
     gallery: Gallery | None = None,
     far: float = DEFAULT_FAR,
+    pupil_distance_mm: float | None = None,
     on_error: OnError | None = None,
 ) -> Iterator[Frame]:
     """Yield a `Frame` for each photo and each video frame in one or more files and folders.
@@ -41,9 +43,10 @@ def track(
     A file that cannot be read to its end does not stop the others. Its `InputError` goes to
     `on_error` at once; without that, it is raised after the last frame. The other arguments
     are those of `Tracker`.
+
+    `camera:0`, an RTSP URL or a `LiveSource` yields its newest frame each time, without end.
     """
-    sources = [source] if isinstance(source, str | os.PathLike) else source
-    inputs = [_as_path(one) for one in sources]
+    source = _as_inputs(source)  # in its place, so that no traceback shows a password
     tracker = Tracker(
         camera,
         max_faces=max_faces,
@@ -53,8 +56,11 @@ def track(
         head_model=head_model,
         gallery=gallery,
         far=far,
+        pupil_distance_mm=pupil_distance_mm,
     )
-    return _frames(inputs, tracker, on_error)
+    if isinstance(source, LiveSource):
+        return _live_frames(source, tracker, on_error)
+    return _frames(source, tracker, on_error)
 
 
 def analyze(
@@ -67,6 +73,7 @@ def analyze(
     head_model: HeadModel | Source | None = None,
     gallery: Gallery | None = None,
     far: float = DEFAULT_FAR,
+    pupil_distance_mm: float | None = None,
     bgr: bool = False,
 ) -> list[Face]:
     """The faces in one photo, most prominent first. Threads may call this at the same time.
@@ -78,15 +85,24 @@ def analyze(
             if isinstance(media, Video):
                 raise InputError(f"{media.path}: a video, not a photo; use sellion.track")
             picture = media.read()
+            camera = camera or media.lens
     else:
         picture = Picture.from_array(image, bgr)
     if isinstance(head_model, str | os.PathLike):
         head_model = head_model_in(os.fspath(head_model))
-    idle = _idle_trackers(max_faces, region and tuple(region), models, head_model)
+    idle = _idle_trackers(
+        max_faces, region and tuple(region), models, head_model, pupil_distance_mm
+    )
     try:
         tracker = idle.pop()
     except IndexError:
-        tracker = Tracker(max_faces=max_faces, region=region, models=models, head_model=head_model)
+        tracker = Tracker(
+            max_faces=max_faces,
+            region=region,
+            models=models,
+            head_model=head_model,
+            pupil_distance_mm=pupil_distance_mm,
+        )
     try:
         faces = tracker.analyze(picture, camera).faces
     finally:
@@ -114,10 +130,32 @@ def _idle_trackers(*_options: object) -> deque[Tracker]:
     return deque()
 
 
+def _as_inputs(source: Source | Iterable[Source] | LiveSource) -> list[str] | LiveSource:
+    if isinstance(source, LiveSource):
+        return source
+    if isinstance(source, str | os.PathLike) or not isinstance(source, Iterable):
+        source = [source]
+    inputs = [_as_path(one) for one in source]
+    return LiveSource(live) if (live := live_input(inputs)) else inputs
+
+
 def _as_path(source: object) -> str:
     if not isinstance(source, str | os.PathLike):
-        raise InputError("sellion.track takes paths; give arrays to sellion.analyze or a Tracker")
+        raise InputError(
+            "sellion.track takes paths, camera:N or an RTSP URL; "
+            "give arrays to sellion.analyze or a Tracker"
+        )
     return os.fsdecode(source)
+
+
+def _live_frames(source: LiveSource, tracker: Tracker, on_error: OnError | None) -> Iterator[Frame]:
+    try:
+        for _, frame in live_frames(source, tracker):
+            yield frame
+    except InputError as error:
+        if on_error is None:
+            raise
+        on_error(error)
 
 
 def _frames(inputs: list[str], tracker: Tracker, on_error: OnError | None) -> Iterator[Frame]:

@@ -32,14 +32,17 @@ def tracked_frames(
             if isinstance(media, Video):
                 tracker.reset()
             for picture, time_s in pictures:
-                yield media, picture, _track(tracker, picture, time_s, file.path)
+                yield media, picture, _track(tracker, media, picture, time_s)
     except InputError as error:
         on_error(error)
 
 
-def _track(tracker: Tracker, picture: Picture, time_s: float | None, source: str) -> Frame:
+def _track(tracker: Tracker, media: Photo | Video, picture: Picture, time_s: float | None) -> Frame:
     try:
-        frame = tracker.analyze(picture) if time_s is None else tracker.update(picture, time_s)
+        if isinstance(media, Photo):
+            frame = tracker.analyze(picture, tracker.camera or media.lens)
+        else:
+            frame = tracker.update(picture, time_s)
     except InputError as error:  # such as a camera for another shape of picture
-        raise InputError(f"{source}: {error}") from error
-    return replace(frame, source=source)
+        raise InputError(f"{media.path}: {error}") from error
+    return replace(frame, source=media.path)

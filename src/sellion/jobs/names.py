@@ -5,6 +5,7 @@ An output's name starts with its input's whole name, so `a.jpg` and `a.png` cann
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path, PurePath
@@ -13,8 +14,10 @@ from sellion.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES, MediaFile
 
 RECORD = "sellion.json"
 
-_INPUT_SUFFIX = "|".join(map(re.escape, PHOTO_SUFFIXES + VIDEO_SUFFIXES))
-_OUTPUT = re.compile(rf"(?i:{_INPUT_SUFFIX})\.(overlay\.(jpg|mp4)|face\d+(\.mask)?\.png|faces)$")
+_INPUT_SUFFIX = "|".join(map(re.escape, (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES, ".live")))
+_OUTPUT = re.compile(
+    rf"(?i:{_INPUT_SUFFIX})\.(overlay\.(jpg|mp4)|plot\.png|face\d+(\.mask)?\.png|faces)$"
+)
 
 
 class Mirror:
@@ -58,6 +61,16 @@ def is_output(name: str) -> bool:
 
 def overlay(stem: Path, is_video: bool) -> Path:
     return Path(f"{stem}.overlay.{'mp4' if is_video else 'jpg'}")
+
+
+def plot(stem: Path) -> Path:
+    return Path(f"{stem}.plot.png")
+
+
+def live_place(source: str) -> PurePath:
+    """What was live cannot be tracked again, so its name tells one run from the next."""
+    name = re.sub(r"[^\w.-]+", "_", source.rpartition("://")[2]).strip("._")[:100]
+    return PurePath(f"{name}.{time.strftime('%Y%m%d-%H%M%S')}.live")
 
 
 def face(stem: Path, face_id: int, frame: int | None, suffix: str) -> Path:

@@ -1,16 +1,19 @@
 """What a run is to write, checked before any work starts."""
 
+import math
 import os
-from dataclasses import dataclass
-from importlib.util import find_spec
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from sellion.errors import InputError
-from sellion.geometry import AngleOrder
+from sellion.export import PLOT_SUFFIXES, RelativeTo
+from sellion.export.extras import require_extra
+from sellion.geometry import AngleOrder, HeadPose
 from sellion.head import landmark_map
 
-TableFormat = Literal["csv", "jsonl", "parquet"]
+TableFormat = Literal["csv", "jsonl", "parquet", "openface"]
 _TABLE_FORMATS: dict[str, TableFormat] = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet"}
 _OVERLAY_SUFFIXES = (".mp4", ".jpg", ".jpeg", ".png")
 _LONGEST_RECTIFIED_PX = 4096
@@ -34,9 +37,22 @@ class Outputs:
     mesh: str | None = None
     mesh_format: Literal["obj", "glb"] = "obj"
     mesh_posed: bool = True
+    relative_to: Literal["camera", "sight", "neutral"] = "camera"
+    neutral_deg: tuple[float, float, float] | None = None
+    """Yaw, pitch and roll. Without them, the neutral pose is each track's first."""
+    plot: str | None = None
+    opentrack: str | None = None
+    """The HOST:PORT to send one face's pose to."""
+    many_sources: bool = False
+    """Set by `for_inputs`."""
 
     def __post_init__(self) -> None:
         self._check_table()
+        self._check_angles()
+        if self.plot:
+            if not is_folder(self.plot):
+                _check_suffix(self.plot, PLOT_SUFFIXES, "a plot")
+            require_extra("matplotlib", "plot", "--plot")
         if self.landmarks is not None:
             landmark_map(self.landmarks)
         if self.overlay and not is_folder(self.overlay):
@@ -52,7 +68,7 @@ class Outputs:
             require_extra("pyarrow", "parquet", "Parquet")
         if self.mesh and self.mesh_format == "glb":
             require_extra("trimesh", "mesh", "glTF")
-        for path in (self.table, self.overlay, self.rectified, self.mesh):
+        for path in (self.table, self.overlay, self.rectified, self.mesh, self.plot):
             if path is not None:
                 check_writable(path)
 
@@ -62,13 +78,45 @@ class Outputs:
 
     @property
     def table_suffix(self) -> str:
-        return f".{self.table_format}"
+        return ".csv" if self.table_format == "openface" else f".{self.table_format}"
+
+    @property
+    def reference(self) -> RelativeTo:
+        if self.neutral_deg is None:
+            return self.relative_to
+        return HeadPose.from_angles(*self.neutral_deg, order=self.angles)
+
+    def for_inputs(self, inputs: Sequence[str]) -> "Outputs":
+        """OpenFace's table gains a `source` column where several inputs may share it."""
+        is_shared = self.table_format == "openface" and not (self.table and is_folder(self.table))
+        are_several = len(inputs) > 1 or any(map(os.path.isdir, inputs))
+        return replace(self, many_sources=is_shared and are_several)
+
+    def check_overlay_kind(self, is_video: bool) -> None:
+        if self.overlay and is_video != self.overlay.lower().endswith(".mp4"):
+            kinds = "a video is .mp4" if is_video else "a photo is .jpg or .png"
+            raise InputError(f"{self.overlay}: the overlay of {kinds}")
+
+    def _check_angles(self) -> None:
+        if self.neutral_deg is not None:
+            if self.relative_to != "neutral":
+                raise InputError(f"--neutral does not go with --relative-to {self.relative_to}")
+            if len(self.neutral_deg) != 3 or not math.isfinite(sum(self.neutral_deg)):
+                raise InputError("--neutral is YAW,PITCH,ROLL: three finite numbers, in degrees")
+        is_changed = (self.angles, self.relative_to) != ("pitch-first", "camera")
+        if self.table_format == "openface" and (
+            is_changed or self.landmarks not in (None, "ibug68")
+        ):
+            raise InputError(
+                "--format openface has its own angles and landmarks; "
+                "leave out --angles, --relative-to, --neutral and --landmarks"
+            )
 
     def _check_table(self) -> None:
         if not self.table or is_folder(self.table):
             return
         suffix = Path(self.table).suffix.lower()
-        if _TABLE_FORMATS.get(suffix, self.table_format) != self.table_format:
+        if suffix in _TABLE_FORMATS and suffix != self.table_suffix:
             raise InputError(f"{self.table}: the name does not suit --format {self.format}")
         if not is_device(self.table):
             _check_suffix(self.table, tuple(_TABLE_FORMATS), "a table")
@@ -99,8 +147,3 @@ def check_writable(path: str) -> None:
         raise InputError(f"{path}: cannot be written, as {nearest} is not a folder")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{path}: cannot be written, as {nearest} is read-only")
-
-
-def require_extra(module: str, extra: str, what: str) -> None:
-    if find_spec(module) is None:
-        raise InputError(f"{what} needs the {extra} extra: pip install {module}")

@@ -49,6 +49,8 @@ class SolveJob:
         self._options, self._outputs, self._watcher = options, outputs, watcher
         self._model = as_model(options.head_model)
         self._files = [file for given in dict.fromkeys(inputs) for file in _files(given)]
+        if outputs.reference == "neutral":
+            raise InputError("solve has no tracks to start from; give --neutral YAW,PITCH,ROLL")
         if options.scheme is not None:
             landmark_map(options.scheme)
         if outputs.table and is_folder(outputs.table):
@@ -114,7 +116,13 @@ class SolveJob:
                 self._verdicts = _opened(verdicts, stack)
                 self._verdicts.write(b"image,frame,landmark,x,y,genuine\n")
             file = _opened(outputs.table, stack)
-            layout = RowLayout(outputs.angles, outputs.landmarks, solved=True)
+            layout = RowLayout(
+                outputs.angles,
+                outputs.landmarks,
+                solved=True,
+                relative_to=outputs.reference,
+                many_sources=True,
+            )
             self._table = open_table(file, outputs.table_format, layout)
             stack.callback(self._table.close)
         self._table.write(solution)

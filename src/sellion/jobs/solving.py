@@ -125,6 +125,7 @@ def camera_for(marks: Marks, size: Size | None, camera: Camera | Lens | None) ->
             raise InputError(f"{where}give the picture's size, as width and height")
         with photo:
             picture = photo.read()
+            camera = camera or photo.lens
         size = picture.width_px, picture.height_px
     if len(size) != 2:
         raise InputError(f"a size is (width, height), not {size}")

@@ -36,12 +36,14 @@ class _Track:
 class _Video:
     source: str
     frames: int = 0
+    skipped: int = 0  # of a live source, to keep up with it
     tracks: dict[int, _Track] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
         tracks = counted(len(self.tracks), "track") if self.tracks else "no face"
         longest = sorted(self.tracks, key=lambda i: -self.tracks[i].frames)[:_MOST_TRACKS]
-        lines = [f"{self.source}: {counted(self.frames, 'frame')}, {tracks}"]
+        skipped = f" ({self.skipped:,} more skipped to keep up)" if self.skipped else ""
+        lines = [f"{self.source}: {counted(self.frames, 'frame')}{skipped}, {tracks}"]
         lines += [f"  face {i}: {self.tracks[i].describe(self.frames)}" for i in sorted(longest)]
         if others := len(self.tracks) - len(longest):
             lines.append(f"  and {counted(others, 'shorter track')}")
@@ -73,12 +75,13 @@ class Summary:
             self._videos.append(_Video(frame.source))
         video, time_s = self._videos[-1], frame.time_s
         video.frames += 1
+        video.skipped = frame.index + 1 - video.frames
         for face in frame.faces:
             track = video.tracks.get(face.id)
             if track is None:
-                track = video.tracks[face.id] = _Track(frame.index, time_s)
+                track = video.tracks[face.id] = _Track(video.frames, time_s)
             x_px, y_px = face.box.centre_px
-            track.last_frame, track.last_s = frame.index, time_s
+            track.last_frame, track.last_s = video.frames, time_s
             track.frames += 1
             track.sum_x += x_px / frame.camera.width_px
             track.sum_y += y_px / frame.camera.height_px

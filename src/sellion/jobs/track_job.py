@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any, Protocol
 
 from sellion.errors import InputError
-from sellion.geometry import Box, Lens
+from sellion.geometry import Box, Camera, Lens
 from sellion.identity.decisions import DEFAULT_FAR
 from sellion.jobs.file_list import FileList
 from sellion.jobs.frames import OnError, list_inputs, tracked_frames
@@ -20,7 +20,8 @@ from sellion.jobs.outputs import Outputs, is_folder
 from sellion.jobs.summary import Summary
 from sellion.jobs.watch import WatchSummary, WatchTracker
 from sellion.jobs.writer import RunWriter
-from sellion.media import MediaFile, Video
+from sellion.media import PHOTO_SUFFIXES, MediaFile, Video
+from sellion.media.addresses import hide_secrets
 from sellion.tracking import Tracker
 
 
@@ -28,7 +29,7 @@ from sellion.tracking import Tracker
 class TrackOptions:
     """The arguments of `Tracker` that the command sets."""
 
-    camera: Lens | None = None
+    camera: Camera | Lens | None = None
     max_faces: int | None = None
     region: Box | None = None
     every_frame: bool = False
@@ -36,6 +37,7 @@ class TrackOptions:
     head_model: str | None = None
     gallery: str | None = None
     far: float = DEFAULT_FAR
+    pupil_distance_mm: float | None = None
 
 
 class Watcher(Protocol):
@@ -54,6 +56,25 @@ class Watcher(Protocol):
 
 def open_gallery(options: TrackOptions) -> Gallery | None:
     return None if options.gallery is None else Gallery(options.gallery, create=False)
+
+
+def guarded_gallery(options: TrackOptions, outputs: Outputs) -> Gallery | None:
+    """The gallery, once it is sure that the table is not to be written over it."""
+    gallery = open_gallery(options)
+    if gallery is not None and outputs.table:
+        Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
+    return gallery
+
+
+def make_record(
+    inputs: Sequence[str], options: TrackOptions, outputs: Outputs, hit_rate: float | None
+) -> Record:
+    return Record(
+        [hide_secrets(given) for given in inputs],
+        asdict(options) | asdict(outputs) | {"format": outputs.table_format},
+        reads=(options.gallery, options.head_model),
+        extras={} if hit_rate is None else {"hit_rate": hit_rate},
+    )
 
 
 def make_tracker(
@@ -130,19 +151,15 @@ class TrackJob:
         self.summary = Summary() if hit_rate is None else WatchSummary()
         self._watcher = watcher
         self._files = without_earlier_overlay(list_inputs(inputs, self._on_error), outputs.overlay)
+        self._files = without_earlier_overlay(self._files, outputs.plot)
+        if outputs.reference == "neutral":
+            _refuse_photos(self._files)
         self._mirror = Mirror(inputs)
-        self._gallery = gallery = open_gallery(options)
-        if gallery is not None and outputs.table:
-            Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
+        self._gallery = gallery = guarded_gallery(options, outputs)
         self._tracker = make_tracker(options, gallery, hit_rate)
         only_named = hit_rate is not None
         self._writer = make_writer(options, outputs, self._mirror.place, self._files, only_named)
-        self._record = Record(
-            inputs,
-            asdict(options) | asdict(outputs) | {"format": outputs.table_format},
-            reads=(options.gallery, options.head_model),
-            extras={} if hit_rate is None else {"hit_rate": hit_rate},
-        )
+        self._record = make_record(inputs, options, outputs, hit_rate)
         self._ledger = None
         if outputs.table and is_folder(outputs.table):
             self._ledger = Ledger(Path(outputs.table), self._record, self._writer.make_way)
@@ -170,3 +187,13 @@ class TrackJob:
     def _on_error(self, error: InputError) -> None:
         self.summary.failures += 1
         self._watcher.on_error(error)
+
+
+def _refuse_photos(files: FileList) -> None:
+    """A photo would be its own neutral pose, and all its angles 0."""
+    for file in files:
+        if file.path.lower().endswith(PHOTO_SUFFIXES) and not file.path.lower().endswith(".gif"):
+            raise InputError(
+                f"{file.path}: a photo has no track to take a neutral pose from; "
+                "give it as --neutral YAW,PITCH,ROLL"
+            )

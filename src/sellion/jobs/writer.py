@@ -6,7 +6,7 @@ earlier output alone.
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Self
@@ -14,6 +14,8 @@ from typing import Self
 from sellion.draw import draw_frame
 from sellion.errors import InputError
 from sellion.export import (
+    AnglePlot,
+    OpenTrack,
     OverlayVideo,
     RowLayout,
     Table,
@@ -52,7 +54,13 @@ class RunWriter:
         models: Path | None = None,
     ) -> None:
         self._outputs, self._only_named = outputs, only_named
-        self._layout = RowLayout(outputs.angles, outputs.landmarks, has_names)
+        self._layout = RowLayout(
+            outputs.angles,
+            outputs.landmarks,
+            has_names,
+            relative_to=outputs.reference,
+            many_sources=outputs.many_sources,
+        )
         self._strangers = StrangerFinder(models) if outputs.blur_unknown else None
         self._place_of, self._guard = place, Guard(files)
         self._table_name = outputs.table or STANDARD_OUTPUT
@@ -61,10 +69,20 @@ class RunWriter:
         if outputs.table:
             self._guard.reserve(Path(outputs.table, names.RECORD if self._table_folder else ""))
         if outputs.overlay and not self._overlay_folder:
-            _check_single_overlay(outputs.overlay, files)
+            if (is_video := _is_one_video(files, outputs.overlay, "overlay")) is not None:
+                outputs.check_overlay_kind(is_video)
             self._guard.reserve_overlay(Path(outputs.overlay))
+        if outputs.plot and not is_folder(outputs.plot):
+            if _is_one_video(files, outputs.plot, "plot") is False:
+                raise InputError(f"{outputs.plot}: a plot is of a video, and the input is a photo")
+            self._guard.reserve_overlay(Path(outputs.plot))
         self._for_run, self._for_input = ExitStack(), ExitStack()
         self._table: Table | None = None
+        self._plot: AnglePlot | None = None
+        self._opentrack = None
+        if outputs.opentrack is not None:
+            sender = OpenTrack(outputs.opentrack, outputs.reference)
+            self._opentrack = self._for_run.enter_context(sender)
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +101,7 @@ class RunWriter:
             self._table = self._open_table(path_or_none, self._for_run)
         if outputs.overlay:
             self._start_overlay(outputs.overlay)
+        self._plot = self._start_plot(outputs.plot) if outputs.plot and is_video else None
         self.remove_earlier_faces(file, is_video)
 
     def end_input(self) -> None:
@@ -95,6 +114,8 @@ class RunWriter:
 
     def write(self, picture: Picture, frame: Frame) -> None:
         assert self._table is not None
+        if self._opentrack:
+            self._opentrack.write(frame)
         hidden = self._strangers.find(picture, frame) if self._strangers else None
         frame = _named(frame) if self._only_named else frame
         try:  # not `naming_errors`, whose microsecond counts here
@@ -103,6 +124,8 @@ class RunWriter:
         except OSError as error:
             error.filename = self._table_name
             raise
+        if self._plot:
+            self._plot.write(frame)
         if self._outputs.overlay:
             self._write_overlay(picture, frame, hidden)
         if self._outputs.rectified:
@@ -110,11 +133,17 @@ class RunWriter:
         if self._outputs.mesh:
             self._write_meshes(self._outputs.mesh, frame)
 
+    def flush(self) -> None:
+        """Let whoever follows the table see its last rows now."""
+        with naming_errors(self._table_name):
+            self._table_file.flush()
+
     def _open_table(self, path: Path | None, stack: ExitStack) -> Table:
         if path is not None:
             self._table_name = str(path)
         stack.enter_context(naming_errors(self._table_name))
         file = stack.enter_context(self.make_way(path).open("wb")) if path else sys.stdout.buffer
+        self._table_file = file
         table = open_table(file, self._outputs.table_format, self._layout)
         stack.callback(table.close)
         return table
@@ -128,6 +157,13 @@ class RunWriter:
             self._for_input.enter_context(naming_errors(self._overlay_path))
             self._overlay_video = OverlayVideo(self._overlay_path)
             self._for_input.callback(self._overlay_video.close)
+
+    def _start_plot(self, given: str) -> AnglePlot:
+        path = names.plot(Path(given, self._place)) if is_folder(given) else Path(given)
+        plot = AnglePlot(self.make_way(path), self._outputs.angles, self._outputs.reference)
+        self._for_input.enter_context(naming_errors(path))
+        self._for_input.callback(plot.close)
+        return plot
 
     def _write_overlay(self, picture: Picture, frame: Frame, hidden: list[Box] | None) -> None:
         rgb = draw_frame(picture, frame if hidden is None else _named(frame), hidden or ())
@@ -186,18 +222,14 @@ def _folder_or_none(path: str | None) -> Path | None:
     return Path(path) if path and is_folder(path) else None
 
 
-def _check_single_overlay(overlay: str, files: FileList) -> None:
+def _is_one_video(files: FileList, output: str, what: str) -> bool | None:
+    """For an output that holds one input. None if that cannot be read; the run will say why."""
     if len(files) > 1:
-        raise InputError(f"{overlay}: one overlay cannot hold {len(files)} inputs; give a folder")
+        raise InputError(f"{output}: one {what} cannot hold {len(files)} inputs; give a folder")
     for file in files:
-        try:
-            with open_media(file.path) as media:
-                is_video = isinstance(media, Video)
-        except InputError:
-            return  # the run will name the cause
-        if is_video != overlay.lower().endswith(".mp4"):
-            kinds = "a video is .mp4" if is_video else "a photo is .jpg or .png"
-            raise InputError(f"{overlay}: the overlay of {kinds}")
+        with suppress(InputError), open_media(file.path) as media:
+            return isinstance(media, Video)
+    return None
 
 
 @contextmanager

@@ -16,7 +16,9 @@ _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?(?=[/?]|$)")
 _SECRET_FIELD = re.compile(r"(?i)/[^@]*(pass\w*|pwd?|token|key|auth\w*|secret|user\w*)=")
 # Some cameras take the password as a part of the path, and some a long random token.
 _PLAIN_PART = re.compile(r"(?![A-Za-z0-9]{16,}$|[0-9a-f-]{32,}$)[\w.-]*")
-_URL_IN_TEXT = re.compile(r"(?is)(\b[a-z][a-z0-9+]+://|\brtsps?:/?)(?:.*@)?(\S*?)(?=['\":]*(\s|$))")
+_URL_IN_TEXT = re.compile(
+    r"(?is)(\b[a-z][a-z0-9+]+:/+|\brtsps?:)(?![/\s]|$)(?:.*@)?(\S*?)(?=['\":]*(\s|$))"
+)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ def _split(rest: str) -> tuple[str, str, str]:
             "the stream's URL can be read in two ways; in its password write / as %2F, "
             "? as %3F and @ as %40, and after its host write @ as %40"
         )
-    raise InputError("a stream's URL is rtsp://[USER:PASSWORD@]HOST[:PORT]/PATH")
+    raise InputError(
+        "the stream's URL has no host; after :// comes [USER:PASSWORD@]HOST[:PORT]/PATH"
+    )
 
 
 def _plain_path(tail: str) -> str:

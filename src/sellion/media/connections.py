@@ -1,5 +1,6 @@
 """One connection to a webcam or an RTSP camera, as pictures in the order they come."""
 
+import errno
 import ssl
 import time
 from collections.abc import Generator, Iterator
@@ -20,6 +21,12 @@ _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 10.0, 5.0
 _KEY_FRAME_TIMEOUT_S = 30.0
 _MOST_BACKLOG_S = 0.5
 _NO_PICTURE = "it sends no picture that can be decoded"
+_CAUSES: dict[type, str] = {
+    av.HTTPNotFoundError: "the server has no stream at this path",
+    av.ExitError: "no answer in time",
+    av.InvalidDataError: "the answer is not an RTSP video stream",
+    av.EOFError: "the server closed the connection",
+}
 
 
 class LinkError(Exception):
@@ -128,13 +135,7 @@ class _Backlog:
 def _explain(error: av.FFmpegError, checks_certificate: bool) -> LinkError:
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return LoginError("the user name or password was refused")
-    if isinstance(error, av.HTTPNotFoundError):
-        return LinkError("the server has no stream at this path")
-    if isinstance(error, av.ExitError | TimeoutError):
-        return LinkError("no answer in time")
-    if isinstance(error, av.InvalidDataError):
-        return LinkError("the answer is not an RTSP video stream")
-    if error.strerror == "Input/output error":  # all that FFmpeg says of either
+    if error.errno == errno.EIO:  # all that FFmpeg says of any of these
         certificate = ", or its TLS certificate is not trusted" * checks_certificate
         return LinkError(f"the host's name is unknown, or the connection broke{certificate}")
-    return LinkError(error.strerror)
+    return LinkError(_CAUSES.get(type(error), error.strerror))

@@ -43,21 +43,24 @@ class MediaFile(NamedTuple):
 
 def find_media(
     inputs: Iterable[str], skip: Callable[[str], object], on_error: Callable[[InputError], None]
-) -> list[MediaFile]:
+) -> Iterator[MediaFile]:
     """Each input that is no folder, and the photos and videos in each that is, by name.
 
     Hidden names, and those for which `skip` is true, are passed over in folders.
     """
-    files: list[MediaFile] = []
     for given in dict.fromkeys(inputs):
-        if not os.path.isdir(given):
-            files.append(MediaFile(given, given))
+        if _is_address(given):  # before its password can reach a list of the inputs that failed
+            on_error(_not_a_file(given))
             continue
-        before = len(files)
-        files.extend(MediaFile(path, given) for path in _walk(given, skip, on_error, ()))
-        if len(files) == before and os.access(given, os.R_OK):
+        if not os.path.isdir(given):
+            yield MediaFile(given, given)
+            continue
+        is_empty = True
+        for path in _walk(given, skip, on_error, ()):
+            is_empty = False
+            yield MediaFile(path, given)
+        if is_empty and os.access(given, os.R_OK):
             on_error(InputError(f"{given}: the folder holds no photos or videos"))
-    return files
 
 
 def open_media(path: str) -> Photo | Video:
@@ -65,9 +68,8 @@ def open_media(path: str) -> Photo | Video:
     try:
         status = os.stat(path)
     except OSError as error:
-        if "://" in path or is_live(path):
-            cause = "not a file; only track and watch read camera:N, rtsp:// and rtsps://"
-            raise InputError(f"{hide_secrets(path)}: {cause}") from None
+        if _is_address(path):
+            raise _not_a_file(path) from None
         raise InputError(f"{path}: {error.strerror}") from error
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path}: not a regular file")
@@ -88,6 +90,15 @@ def open_media(path: str) -> Photo | Video:
         photo.close()
         return Video(path)
     return photo
+
+
+def _is_address(given: str) -> bool:
+    return (is_live(given) or "://" in given) and not os.path.exists(given)  # noqa: PTH110
+
+
+def _not_a_file(address: str) -> InputError:
+    live = "camera:N, rtsp:// and rtsps://"
+    return InputError(f"{hide_secrets(address)}: not a file; only track and watch read {live}")
 
 
 def _walk(

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class LiveSource:
         del source  # some tracebacks show local variables
         if duration_s is not None and not duration_s > 0:
             raise InputError(f"the duration must be above 0 seconds, not {duration_s}")
-        self._duration_s, self._verify_tls = duration_s or math.inf, verify_tls
+        self.duration_s, self._verify_tls = duration_s, verify_tls
         self._changed, self._stopped = threading.Condition(), threading.Event()
         self._newest: LiveFrame | None = None
         self._failure: Exception | None = None
@@ -74,7 +74,7 @@ class LiveSource:
 
     def read(
         self, size_px: tuple[int, int] | None = None, wants_stop: Callable[[], bool] = bool
-    ) -> Iterator[LiveFrame]:
+    ) -> Generator[LiveFrame, None, None]:
         """The newest frame each time; those that came meanwhile are skipped.
 
         A webcam is asked for `size_px`. If the first connection fails, or the login is refused
@@ -104,7 +104,7 @@ class LiveSource:
                 frame, failure = self._newest, self._failure
             if frame is not None and frame is not last:
                 first, last, self._decoded_s = first or frame, frame, frame.decoded_s
-                end_s = first.decoded_s + self._duration_s
+                end_s = first.decoded_s + (self.duration_s or math.inf)
                 if frame.decoded_s < end_s:
                     number, time_s = frame.number - first.number, frame.time_s - first.time_s
                     yield frame._replace(number=number, time_s=time_s)
