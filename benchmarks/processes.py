@@ -38,6 +38,15 @@ def started(command: Command) -> Iterator[subprocess.Popen[bytes]]:
             process.kill()
 
 
+def descendants(pid: int) -> Iterator[int]:
+    """The children of a process, theirs, and so on."""
+    with contextlib.suppress(OSError):  # it has just ended
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in map(int, children.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
 def time_command_s(command: Command) -> float:
     start_s = time.perf_counter()
     run_command(command)

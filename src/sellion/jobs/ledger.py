@@ -77,7 +77,7 @@ def _settings(content: Any) -> dict[str, object]:
     settings = {**content, **content["options"]}
     for name in ("inputs", "options", "table", "failed"):
         settings.pop(name, None)
-    for name in ("overlay", "rectified", "mesh"):
+    for name in ("overlay", "plot", "rectified", "mesh"):
         settings[name] = settings.get(name) and os.path.normpath(settings[name])
     return settings
 

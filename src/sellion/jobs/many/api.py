@@ -41,18 +41,13 @@ def track_files(
     Workers import the calling script, so call this under `if __name__ == "__main__":`.
     """
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = [os.fspath(one) for one in given]
     options = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
     if isinstance(gallery := options.get("gallery"), Gallery):
         options["gallery"] = gallery.path
     how = {f.name: options.pop(f.name) for f in fields(TrackOptions) if f.name in options}
-    watcher = _Errors([])
+    outputs, watcher = Outputs(os.fspath(output), **options).for_inputs(paths), _Errors([])
     ManyJob(
-        [os.fspath(one) for one in given],
-        TrackOptions(**how),
-        Outputs(os.fspath(output), **options),
-        watcher,
-        workers=workers,
-        ray=ray,
-        resume=resume,
+        paths, TrackOptions(**how), outputs, watcher, workers=workers, ray=ray, resume=resume
     ).run()
     return watcher.errors

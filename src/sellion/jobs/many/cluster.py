@@ -3,9 +3,11 @@
 import logging
 import os
 import signal
+import socket
 import threading
 import time
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
 
@@ -14,7 +16,7 @@ from sellion.jobs.many.batches import Batch
 from sellion.jobs.many.worker import Crash, Outcome, Plan, track_batch
 
 _TASKS_PER_CORE = 2  # one at work and one waiting, which also asks an autoscaler for more nodes
-_RECOUNT_S = 5.0
+_RECOUNT_S, _CONNECT_S = 5.0, 10.0
 
 
 class RayPool:
@@ -56,9 +58,13 @@ def _join(address: str) -> None:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     on_term = signal.getsignal(signal.SIGTERM)
     try:
+        if address != "auto":
+            # Where nothing listens, Ray would go on trying for many minutes without a word.
+            place = urlsplit(address if "//" in address else f"//{address}")
+            socket.create_connection((place.hostname, place.port or 0), _CONNECT_S).close()
         ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(f"{address}: cannot join a Ray cluster there ({cause})") from error
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_term)  # Ray's own would exit before the output is closed

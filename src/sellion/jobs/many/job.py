@@ -10,15 +10,17 @@ from typing import Literal, NamedTuple
 import cv2
 
 from sellion.errors import InputError
+from sellion.export.extras import require_extra
 from sellion.jobs import names
 from sellion.jobs.ledger import Ledger, state_of
+from sellion.jobs.live_frames import live_input
 from sellion.jobs.many.batches import Batch, Item, as_batches
 from sellion.jobs.many.local import LocalPool
 from sellion.jobs.many.schedule import Schedule
 from sellion.jobs.many.shared_table import SharedTable, is_stream
 from sellion.jobs.many.stage import Stage
 from sellion.jobs.many.worker import Done, Plan, Pool
-from sellion.jobs.outputs import Outputs, check_writable, require_extra
+from sellion.jobs.outputs import Outputs, check_writable
 from sellion.jobs.solving import as_model
 from sellion.jobs.summary import Summary
 from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
@@ -49,6 +51,9 @@ class ManyJob(TrackJob):
         ray: str | None = None,
         resume: bool = False,
     ) -> None:
+        if (live := live_input(inputs)) or outputs.opentrack is not None:
+            what = "a live source" if live else "--opentrack"
+            raise InputError(f"{what} does not go with --workers, --ray or --resume")
         self._workers = _count(workers, ray)
         if ray is not None:
             require_extra("ray", "ray", "--ray")

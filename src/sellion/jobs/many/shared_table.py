@@ -48,6 +48,8 @@ class SharedTable:
             self._open.close()
         finally:
             self._remove(lambda name: name == "joined")
+            if not any(self._folder.glob("*.part")):
+                self.forget_parts()
 
     def part(self, batch: Batch, has_failures: bool = False) -> Path:
         key = self._record.key([(item.file.path, item.state) for item in batch.items])

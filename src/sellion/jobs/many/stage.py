@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from sellion.jobs.outputs import Outputs, is_folder
 
-_PICTURES = ("overlay", "rectified", "mesh")
+_PICTURES = ("overlay", "plot", "rectified", "mesh")
 
 
 class Stage:
