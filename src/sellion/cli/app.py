@@ -9,8 +9,9 @@ from sellion.cli import evaluate
 from sellion.cli.build import build
 from sellion.cli.enroll import enroll
 from sellion.cli.gallery import gallery
+from sellion.cli.serve import serve
 from sellion.cli.solve import solve
-from sellion.cli.track import track
+from sellion.cli.track import TrackCommand, track
 from sellion.cli.verify import verify
 from sellion.cli.watch import watch
 
@@ -22,8 +23,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (track, solve, enroll, verify, watch, build):
+app.command(no_args_is_help=True, cls=TrackCommand)(track)
+for command in (solve, enroll, verify, watch, build):
     app.command(no_args_is_help=True)(command)
+app.command()(serve)
 app.add_typer(gallery, name="gallery")
 app.add_typer(evaluate.app, name="evaluate")
 
