@@ -43,7 +43,7 @@ def collect(
     for person, smiles, stage in chain(_london(london_dir, rng), _pointing(pointing_dir)):
         picture = Picture.from_array(altered(stage, rng))
         camera = Lens().for_size(picture.width_px, picture.height_px)
-        if sighting := next(finder.search(picture, camera, 96, None, []), None):
+        if sighting := next(finder.search(picture, camera, 192, None, []), None):
             yield Look(person, smiles, sighting.points_px, picture.width_px)
 
 

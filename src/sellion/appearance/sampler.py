@@ -10,7 +10,6 @@ from sellion.appearance.grid import WINDOW_MM, FaceGrid
 from sellion.compiled import kernel
 from sellion.fitting.optimiser import Estimate, turned_points_mm
 from sellion.fitting.surface import Surface, as_columns
-from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
 from sellion.geometry.distortion import plane_to_pixels, slopes
 from sellion.head import HeadModel, landmark_map
@@ -22,16 +21,20 @@ _CLEARANCE_RAD = 0.2
 
 
 class Samples(NamedTuple):
-    """One value, or one column, for each of the grid's N pixels."""
+    """One value for each of the grid's N pixels."""
 
     levels: Floats
     seen: Floats
     """1 for skin that faces the camera, falling to 0 at the outline and outside the picture."""
-    per_mm: Floats
-    """(3, N): how the level changes as the point moves in the camera frame."""
-    turned_mm: Floats
-    cells: Floats
-    """(2, N): column and row in the patch."""
+
+
+class Skin(NamedTuple):
+    """One person's face at the grid's pixels."""
+
+    rest_mm: Floats
+    action_mm: Floats
+    normals: Floats
+    clear_yaws_rad: Floats
 
 
 class FaceSampler:
@@ -54,21 +57,9 @@ class FaceSampler:
         self.eyes = np.array(reach < 1, np.float32)
         """(2, N): 1 for the pixels of the left and of the right eye."""
 
-    def sample(
-        self, patch: GreyPatch, camera: Camera, estimate: Estimate, rest_mm: Floats
-    ) -> Samples:
-        turned_mm = turned_points_mm(estimate, rest_mm, self.surface.action_mm)
-        frame = patch.origin_x_px, patch.origin_y_px, patch.step_px
-        levels, seen, per_mm, cells = _sample(
-            patch.levels,
-            frame,
-            camera.intrinsics,
-            estimate,
-            turned_mm,
-            self._normals,
-            self._clear_yaws,
-        )
-        return Samples(levels, seen, per_mm, turned_mm, cells)
+    def skin(self, shape: Floats) -> Skin:
+        surface = self.surface
+        return Skin(surface.rest_mm(shape), surface.action_mm, self._normals, self._clear_yaws)
 
 
 def _clear_yaws_rad(grid: FaceGrid, mean_mm: Floats) -> Floats:
@@ -83,15 +74,16 @@ def _clear_yaws_rad(grid: FaceGrid, mean_mm: Floats) -> Floats:
 
 
 @kernel
-def _sample(
-    patch: Floats,
-    frame: tuple[float, float, float],
-    intrinsics: Floats,
-    estimate: Estimate,
-    turned_mm: Floats,
-    normals: Floats,
-    clear_yaws: Floats,
-) -> tuple[Floats, Floats, Floats, Floats]:
+def sample(
+    grey: GreyPatch, intrinsics: Floats, estimate: Estimate, skin: Skin
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """The fields of `Samples`, and three more with a column for each pixel.
+
+    These are how its level changes as its point moves in the camera frame, that point as turned,
+    and its column and row in the patch.
+    """
+    turned_mm = turned_points_mm(estimate, skin.rest_mm, skin.action_mm)
+    patch, normals, clear_yaws = grey.levels, skin.normals, skin.clear_yaws_rad
     count = turned_mm.shape[1]
     height, width = patch.shape
     levels, seen = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -111,9 +103,9 @@ def _sample(
         for i in range(count):
             cells[axis, i] = (turned_mm[axis, i] + shift) * inverse_z[i]
     in_cells = intrinsics.copy()
-    for axis in range(2):
-        in_cells[axis] /= frame[2]
-        in_cells[2 + axis] = (intrinsics[2 + axis] - frame[axis]) / frame[2]
+    for axis, origin_px in ((0, grey.origin_x_px), (1, grey.origin_y_px)):
+        in_cells[axis] /= grey.step_px
+        in_cells[2 + axis] = (intrinsics[2 + axis] - origin_px) / grey.step_px
     plane_to_pixels(cells, in_cells)
     for i in range(count):
         facing = normals[0, i] * view_x + normals[1, i] * view_y + normals[2, i] * view_z
@@ -142,4 +134,4 @@ def _sample(
         per_y = (per_mm[0, i] * xy + per_mm[1, i] * yy) * inverse_z[i]
         outward = per_x * (turned_mm[0, i] + tx) + per_y * (turned_mm[1, i] + ty)
         per_mm[0, i], per_mm[1, i], per_mm[2, i] = per_x, per_y, -outward * inverse_z[i]
-    return levels, seen, per_mm, cells
+    return levels, seen, per_mm, turned_mm, cells

@@ -26,8 +26,7 @@ class Snapshot(NamedTuple):
 
     def changes(self, samples: Samples) -> tuple[float, float]:
         """The mean squared change of the eye that changed more, and of the whole face."""
-        levels = standardised(samples.levels, samples.seen)
-        return _changes(self.levels, self.seen, levels, samples.seen, self.sampler.eyes)
+        return _changes(self.levels, self.seen, *samples, self.sampler.eyes)
 
     def likeness(self, other: "Snapshot") -> tuple[float, float] | None:
         """The correlation of their detail, over the whole face and over its most alike half.
@@ -57,8 +56,9 @@ class Snapshot(NamedTuple):
 
 @kernel
 def _changes(
-    before: Floats, seen_before: Floats, now: Floats, seen_now: Floats, eyes: Floats
+    before: Floats, seen_before: Floats, levels: Floats, seen_now: Floats, eyes: Floats
 ) -> tuple[float, float]:
+    now = standardised(levels, seen_now)
     face = left = right = np.float32(0)
     # An eye that is hardly in view cannot change much.
     face_seen = left_seen = right_seen = np.float32(4)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sellion.compiled import kernel
 from sellion.fitting.network_errors import NetworkErrors, sight_in_head
 from sellion.fitting.optimiser import Estimate, Prior, move
 from sellion.fitting.points import Observed, fit_points, to_image_plane
@@ -12,6 +13,7 @@ from sellion.fitting.sight import along_sight
 from sellion.fitting.surface import Surface
 from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
+from sellion.geometry.similarity import similarity
 from sellion.head import HeadModel, LandmarkMap, landmark_map
 
 NARROWEST_OPEN_LIDS = 0.25
@@ -58,8 +60,7 @@ class HeadFit(NamedTuple):
         # draws a face unstretched anyway, so that part of the residuals says nothing.
         x, y, z = self.estimate.position_mm.tolist()
         stretch_mm = _STRETCHED_MM * (math.hypot(x, y, z) / z - 1)
-        sigmas = (self.residuals_mm / np.hypot(self.sigma_mm, stretch_mm)).ravel()
-        return math.sqrt(float(sigmas @ sigmas) / len(sigmas))
+        return _in_sigmas(self.residuals_mm, self.sigma_mm, stretch_mm)
 
 
 class HeadFitter:
@@ -117,7 +118,10 @@ class HeadFitter:
         if start is None:
             estimate, rounds = _rigid_guess(rest_mm, on_plane, len(basis_mm)), [1, 1, 1]
         else:
-            estimate, rounds = Estimate(*start.copy()[:2], np.zeros(len(basis_mm))), [2]
+            estimate, rounds = (
+                Estimate(*start.copy()[:2], np.zeros(len(basis_mm))),
+                [5 if person else 2],
+            )
         # The network's errors depend on the view, which is what the fit is finding.
         for steps in rounds:
             bias_mm, sigma_mm = self._errors.at(estimate)
@@ -130,12 +134,22 @@ class HeadFitter:
         actions = estimate.coefficients[: len(self._action_mm)]
         fitted_shape = estimate.coefficients[len(actions) :]
         mm_per_px = 1 / camera.px_per_mm(estimate.position_mm.tolist())
-        lids = 1 - np.linalg.norm(self._errors.lid_gaps @ all_px, axis=1) * mm_per_px
+        gaps_px = (self._errors.lid_gaps @ all_px).tolist()
+        lids = np.array([1 - math.hypot(*gap_px) * mm_per_px for gap_px in gaps_px])
         person = person or Person(fitted_shape, np.minimum(lids, NARROWEST_OPEN_LIDS))
         blinks = (lids - person.open_lids - _LIDS_NOISE) / _LIDS_IN_A_BLINK
         actions[self._lids] = np.minimum(np.maximum(blinks, 0), 1)
         estimate = Estimate(estimate.camera_from_head, estimate.position_mm, actions)
         return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
+
+
+@kernel
+def _in_sigmas(residuals_mm: Floats, sigma_mm: Floats, slack_mm: float) -> float:
+    squares = 0.0
+    for axis in range(3):
+        for i in range(residuals_mm.shape[1]):
+            squares += residuals_mm[axis, i] ** 2 / (sigma_mm[axis, i] ** 2 + slack_mm**2)
+    return math.sqrt(squares / residuals_mm.size)
 
 
 def _lean_toward_level(estimate: Estimate) -> None:
@@ -178,12 +192,7 @@ def _joint_prior(surface: Surface, usual_shape: Floats) -> Prior:
 
 
 def _rigid_guess(rest_mm: Floats, on_plane: Floats, coefficients: int) -> Estimate:
-    """Kabsch's alignment as if seen from afar, then turned to look along the line of sight."""
-    count = rest_mm.shape[1]
-    centre_mm, centre = rest_mm.sum(axis=1) / count, on_plane.sum(axis=1) / count
-    model_mm, seen = rest_mm - centre_mm[:, None], on_plane - centre[:, None]
-    u, spread, vt = np.linalg.svd((seen @ model_mm.T).astype(np.float64))
-    u[:, 2] *= np.sign(np.linalg.det(u @ vt))
-    z_mm = float(np.vdot(model_mm, model_mm) / max(spread.sum(), 1e-9))
+    """The alignment as if seen from afar, then turned to look along the line of sight."""
+    rotation, per_mm, centre, centre_mm = similarity(on_plane, rest_mm)
     x, y, _ = centre.tolist()
-    return along_sight(u @ vt, centre_mm, (x, y), z_mm, coefficients)
+    return along_sight(rotation, centre_mm, (x, y), 1 / max(per_mm, 1e-9), coefficients)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sellion.compiled import kernel
 from sellion.fitting.optimiser import Estimate
 from sellion.geometry.arrays import Floats, Ints
 
@@ -21,10 +22,15 @@ _MAX_YAW_RAD = math.radians(65)
 _MAX_PITCH_RAD = math.radians(35)
 
 
+@kernel
 def sight_in_head(estimate: Estimate) -> Floats:
     """The unit vector from the camera to the head, in the head's axes."""
-    sight: Floats = estimate.position_mm @ estimate.camera_from_head
-    return sight / math.hypot(*sight)
+    position, sight = estimate.position_mm, np.zeros(3)
+    distance = math.sqrt(position[0] ** 2 + position[1] ** 2 + position[2] ** 2)
+    for axis in range(3):
+        for k in range(3):
+            sight[axis] += position[k] * estimate.camera_from_head[k, axis] / distance
+    return sight
 
 
 def view_terms(estimate: Estimate) -> Floats:

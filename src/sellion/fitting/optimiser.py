@@ -110,11 +110,16 @@ def accumulate(system: Floats, rows: Floats, residuals: Floats, weights: Floats)
             weighted[i] = weights[i] * rows[a, i]
             total += weighted[i] * residuals[i]
         system[unknowns, a] += total
-        for b in range(a + 1):
-            total = np.float32(0)
+        # Four sums at a time share their loads. Those above the diagonal are never read.
+        for first in range(0, a + 1, 4):
+            b = min(first, unknowns - 4)
+            s0 = s1 = s2 = s3 = np.float32(0)
             for i in range(count):
-                total += weighted[i] * rows[b, i]
-            system[a, b] += total
+                s0, s1 = s0 + weighted[i] * rows[b, i], s1 + weighted[i] * rows[b + 1, i]
+                s2, s3 = s2 + weighted[i] * rows[b + 2, i], s3 + weighted[i] * rows[b + 3, i]
+            for k, total in enumerate((s0, s1, s2, s3)):
+                if b + k >= first:
+                    system[a, b + k] += total
 
 
 @kernel
@@ -166,7 +171,7 @@ def _solve(system: Floats) -> Floats:
     for a in range(unknowns + 1):
         for b in range(min(a + 1, unknowns)):
             total = factor[a, b]
-            for k in range(b):
+            for k in range(np.uint64(b)):  # unsigned, or each index is checked for a wrap-around
                 total -= factor[a, k] * factor[b, k]
             factor[a, b] = math.sqrt(total) if a == b else total / factor[b, b]
     step = np.empty(unknowns)

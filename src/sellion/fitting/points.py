@@ -19,7 +19,7 @@ from sellion.geometry import Camera
 from sellion.geometry.arrays import Floats
 from sellion.geometry.distortion import pixels_to_plane
 
-_CONVERGED_MM = 0.3
+_CONVERGED_MM, _CONVERGED_COEFFICIENT = 0.3, 0.05
 _CAUCHY_SIGMAS = 2.5
 
 
@@ -41,6 +41,7 @@ def to_image_plane(points_px: Floats, camera: Camera) -> Floats:
     return on_plane.astype(np.float32)
 
 
+@kernel
 def fit_points(
     estimate: Estimate,
     rest_mm: Floats,
@@ -55,6 +56,7 @@ def fit_points(
     `independence` is the share of a measurement that each point counts for against the prior:
     below 1 where neighbouring points make the same error.
     """
+    residuals_mm = observed.on_plane
     for _ in range(steps):
         system = np.zeros((POSE_UNKNOWNS + len(basis_mm) + 1, POSE_UNKNOWNS + len(basis_mm)))
         turned_mm = turned_points_mm(estimate, rest_mm, basis_mm)
@@ -64,7 +66,11 @@ def fit_points(
             if axis == 2:
                 _centre(rows, weights[axis])  # depth has no origin
             accumulate(system, rows, residuals_mm[axis], weights[axis])
-        if not take_step(estimate, system, prior) > _CONVERGED_MM:
+        moved_mm = take_step(estimate, system, prior)
+        # A mouth that has opened wide starts as outliers, and comes in over several steps.
+        for change in system[-1, POSE_UNKNOWNS:]:
+            moved_mm += abs(change) > _CONVERGED_COEFFICIENT
+        if not moved_mm > _CONVERGED_MM:
             break
     return residuals_mm
 

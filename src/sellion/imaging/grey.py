@@ -20,29 +20,48 @@ class GreyPatch(NamedTuple):
     step_px: float
 
 
-def shrink_and_smooth(pixels: Pixels, channel_weights: Floats, step: int) -> Floats:
-    """Average blocks of `step` x `step` pixels, then blur by (1, 2, 1) each way.
-
-    The blur takes one cell off each edge. `pixels` may be a part of a larger picture.
-    """
-    rows, row_bytes = len(pixels), pixels.strides[0]
-    height, width = rows // step, pixels.shape[1] // step
-    if min(height, width) < 4:
-        return np.zeros((1, 1), np.float32)
-    # Numba reads a flat array with SIMD, but not the rows of a strided one.
-    flat = as_strided(pixels, ((rows - 1) * row_bytes + pixels[0].size,), (1,), writeable=False)
-    return _shrink_and_smooth(flat, row_bytes, height, width, channel_weights, step)
+def as_bytes(plane: Pixels) -> Pixels:
+    """A plane's rows end to end, padding and all: Numba reads only a flat array with SIMD."""
+    if plane.flags.c_contiguous:
+        flat = plane.reshape(-1)
+        flat.flags.writeable = False  # or each kernel would be compiled twice
+        return flat
+    length = (len(plane) - 1) * plane.strides[0] + plane[0].size
+    return as_strided(plane, (length,), (1,), writeable=False)
 
 
 @kernel
-def _shrink_and_smooth(
+def sparse_thumbnail(
+    flat: Pixels,
+    row_bytes: int,
+    plane_px: tuple[int, int],
+    channel_weights: Floats,
+    size_px: tuple[int, int],
+) -> Floats:
+    """Smoothed as below, from two rows of four samples in each cell."""
+    channels, (width, height) = len(channel_weights), size_px
+    starts = np.empty(4 * width, np.uint64)
+    for c in range(4 * width):
+        starts[c] = channels * ((2 * c + 1) * plane_px[0] // (8 * width))
+    cells = np.zeros((height, width), np.float32)
+    for r in range(2 * height):
+        row = np.uint64(row_bytes * ((2 * r + 1) * plane_px[1] // (4 * height)))
+        for k in range(min(channels, 3)):
+            weight = channel_weights[k] / np.float32(8)
+            for c in range(4 * width):
+                cells[r // 2, c // 4] += weight * np.float32(flat[row + starts[c] + np.uint64(k)])
+    return _smoothed(cells)
+
+
+@kernel
+def shrink_and_smooth(
     flat: Pixels, row_bytes: int, height: int, width: int, channel_weights: Floats, step: int
 ) -> Floats:
+    """Average `height` x `width` blocks of `step` x `step` pixels from the start of `flat`."""
     channels = len(channel_weights)
     block = step * channels
     column_sums = np.empty(width * block, np.uint16)
-    cells = np.empty(width, np.float32)
-    across = np.empty((height, width - 2), np.float32)
+    cells = np.zeros((height, width), np.float32)
     for r in range(height):
         for i in range(width * block):
             column_sums[i] = 0
@@ -50,16 +69,23 @@ def _shrink_and_smooth(
             start = np.uint64((r * step + k) * row_bytes)
             for i in range(width * block):
                 column_sums[i] += flat[start + np.uint64(i)]
-        for c in range(width):
-            cells[c] = 0
         for i in range(block):
-            weight = np.float32(channel_weights[i % channels] / (16 * step * step))
+            weight = np.float32(channel_weights[i % channels] / (step * step))
             for c in range(width):
-                cells[c] += weight * np.float32(column_sums[np.uint64(c * block + i)])
-        for c in range(width - 2):
-            across[r, c] = cells[c] + cells[c + 1] + cells[c + 1] + cells[c + 2]
-    levels = np.empty((height - 2, width - 2), np.float32)
+                cells[r, c] += weight * np.float32(column_sums[np.uint64(c * block + i)])
+    return _smoothed(cells)
+
+
+@kernel
+def _smoothed(cells: Floats) -> Floats:
+    """A blur by (1, 2, 1) each way, which takes one cell off each edge."""
+    height, width = cells.shape
+    if min(height, width) < 4:
+        return np.zeros((1, 1), np.float32)
+    levels, down = np.empty((height - 2, width - 2), np.float32), np.empty(width, np.float32)
     for r in range(height - 2):
+        for c in range(width):
+            down[c] = cells[r, c] + cells[r + 1, c] + cells[r + 1, c] + cells[r + 2, c]
         for c in range(width - 2):
-            levels[r, c] = across[r, c] + across[r + 1, c] + across[r + 1, c] + across[r + 2, c]
+            levels[r, c] = (down[c] + down[c + 1] + down[c + 1] + down[c + 2]) * np.float32(1 / 16)
     return levels

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import cv2
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sellion.errors import InputError
 from sellion.geometry import Box
 from sellion.geometry.arrays import Floats, Pixels
-from sellion.imaging.grey import GreyPatch, shrink_and_smooth
+from sellion.imaging.grey import GreyPatch, as_bytes, shrink_and_smooth, sparse_thumbnail
 
 YuvMatrix = Literal["bt601", "bt709", "bt2020"]
 
@@ -26,7 +26,7 @@ class Picture:
     """A view of RGB, BGR, grey or planar YUV pixels; it owns no copy unless made by `crop`."""
 
     _planes: tuple[Pixels, ...]
-    _rgb_from_channels: Floats | None  # affine, 3 x (channels + 1); None for plain RGB
+    _rgb_from_channels: Floats | int | None  # a 3x4 affine map, OpenCV's code, or None for RGB
     _grey_from_first_plane: Floats
     _subsampling: tuple[int, int] = (1, 1)
     origin_px: tuple[int, int] = (0, 0)
@@ -85,7 +85,7 @@ class Picture:
         full = [
             cv2.resize(p, None, fx=sx, fy=sy)[: self.height_px, : self.width_px] for p in chroma
         ]
-        return self._to_rgb([first, *full]) if chroma else self._to_rgb([first.copy()])
+        return first.copy() if self._rgb_from_channels is None else self._to_rgb([first, *full])
 
     def resize_rgb(self, size_px: tuple[int, int]) -> Pixels:
         """The whole picture at another (width, height), from up to 16 pixels for each new one."""
@@ -100,9 +100,9 @@ class Picture:
         """Sample a (width, height) crop through a 2x3 affine map, repeating the edge pixels."""
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         warped = []
-        for plane, scale, shift in self._plane_frames():
-            affine = picture_from_crop * scale[:, None]
-            affine[:, 2] += shift
+        (a, b, x), (c, d, y) = picture_from_crop.tolist()
+        for plane, (sx, sy), (dx, dy) in self._plane_frames():
+            affine = np.array([[sx * a, sx * b, sx * x + dx], [sy * c, sy * d, sy * y + dy]])
             warped.append(cv2.warpAffine(plane, affine, size_px, None, flags, cv2.BORDER_REPLICATE))
         return self._to_rgb(warped)
 
@@ -113,7 +113,7 @@ class Picture:
             # Detail finer than the samples would alias.
             side = 2 * int(spacing_px * scale[0] / 2 + 0.25) + 1
             smooth = cv2.blur(plane, (side, side)) if side > 1 else plane
-            x, y = (points_px[..., i] * float(scale[i]) + float(shift[i]) for i in range(2))
+            x, y = (points_px[..., i] * scale[i] + shift[i] for i in range(2))
             sampled.append(cv2.remap(smooth, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
         return self._to_rgb(sampled)
 
@@ -124,31 +124,39 @@ class Picture:
         """
         left, right = _span(box.x - self.origin_px[0], box.w, self.width_px, step_px)
         top, bottom = _span(box.y - self.origin_px[1], box.h, self.height_px, step_px)
-        part = self._planes[0][top:bottom, left:right]
-        levels = shrink_and_smooth(part, self._grey_from_first_plane, step_px)
+        row_bytes, weights = self._row_bytes, self._grey_from_first_plane
+        part = self._bytes[top * row_bytes + left * len(weights) :]
+        cells = (bottom - top) // step_px, (right - left) // step_px
+        levels = shrink_and_smooth(part, row_bytes, *cells, weights, step_px)
         inset_px = 1.5 * step_px - 0.5
         x_px, y_px = self.origin_px[0] + left + inset_px, self.origin_px[1] + top + inset_px
         return GreyPatch(levels, x_px, y_px, float(step_px))
 
     def grey_thumbnail(self, size_px: tuple[int, int]) -> Floats:
-        """A tiny grey copy made from 16 samples a pixel, so its cost ignores the picture's size."""
-        width, height = size_px
-        samples = cv2.resize(
-            self._planes[0], (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST
-        )
-        return shrink_and_smooth(np.asarray(samples), self._grey_from_first_plane, 4)
+        """A tiny grey copy made from 8 samples a pixel, so its cost ignores the picture's size."""
+        plane_px, weights = (self.width_px, self.height_px), self._grey_from_first_plane
+        return sparse_thumbnail(self._bytes, self._row_bytes, plane_px, weights, size_px)
 
-    def _plane_frames(self) -> list[tuple[Pixels, Floats, Floats]]:
+    @cached_property
+    def _bytes(self) -> Pixels:
+        return as_bytes(self._planes[0])
+
+    @property
+    def _row_bytes(self) -> int:
+        return self._planes[0].strides[0]
+
+    def _plane_frames(self) -> list[tuple[Pixels, tuple[float, float], tuple[float, float]]]:
         """Each plane, with the scale and shift from picture positions to its own."""
-        origin = np.array(self.origin_px, np.float64)
-        scale = 1 / np.array(self._subsampling)
-        shift = (0.5 - origin) * scale - 0.5
+        (left, top), (sx, sy) = self.origin_px, self._subsampling
+        scale, shift = (1 / sx, 1 / sy), ((0.5 - left) / sx - 0.5, (0.5 - top) / sy - 0.5)
         first, *chroma = self._planes
-        return [(first, np.ones(2), -origin)] + [(plane, scale, shift) for plane in chroma]
+        return [(first, (1, 1), (-left, -top))] + [(plane, scale, shift) for plane in chroma]
 
     def _to_rgb(self, planes: list[Any]) -> Pixels:
         pixels = cv2.merge(planes) if len(planes) > 1 else planes[0]
-        if self._rgb_from_channels is not None:
+        if isinstance(self._rgb_from_channels, int):
+            pixels = cv2.cvtColor(pixels, self._rgb_from_channels)
+        elif self._rgb_from_channels is not None:
             pixels = cv2.transform(pixels, self._rgb_from_channels)
         return np.asarray(pixels, np.uint8)
 
@@ -160,12 +168,14 @@ def _span(start: float, length: float, limit: int, multiple: int) -> tuple[int, 
 
 
 @cache
-def _packed_colours(channels: int, bgr: bool) -> tuple[Floats | None, Floats]:
-    rgb_from_channels = np.zeros((3, channels + 1), np.float32)
-    order = [0, 0, 0] if channels == 1 else [2, 1, 0] if bgr else [0, 1, 2]
-    rgb_from_channels[[0, 1, 2], order] = 1
-    grey = _GREY_FROM_RGB @ rgb_from_channels[:, :channels]
-    return None if channels == 3 and not bgr else rgb_from_channels, grey
+def _packed_colours(channels: int, bgr: bool) -> tuple[int | None, Floats]:
+    if channels == 1:
+        return cv2.COLOR_GRAY2RGB, np.ones(1, np.float32)
+    grey = np.zeros(channels, np.float32)
+    grey[:3] = _GREY_FROM_RGB[::-1] if bgr else _GREY_FROM_RGB
+    if channels == 4:
+        return cv2.COLOR_BGRA2RGB if bgr else cv2.COLOR_RGBA2RGB, grey
+    return cv2.COLOR_BGR2RGB if bgr else None, grey
 
 
 @cache

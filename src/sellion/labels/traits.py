@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellion.geometry.arrays import Floats
+from sellion.geometry.similarity import similarity
 from sellion.head import HeadModel, landmark_map
 from sellion.labels.calibration import Calibration
 
@@ -31,10 +32,10 @@ class Aligned(NamedTuple):
 
     @classmethod
     def of(cls, points_px: Floats, face_mm: Floats) -> "Aligned":
-        centred_px = points_px - np.full(len(points_px), 1 / len(points_px)) @ points_px
-        u, spread, vt = np.linalg.svd(centred_px.T @ face_mm)
-        face_from_picture = u @ vt
-        mm_per_px = float(np.vdot(face_mm, face_mm) / spread.sum())
+        rows_px = np.array(points_px.T, np.float32, order="C")
+        rows_mm = np.array(face_mm.T, np.float32, order="C")
+        face_from_picture, px_per_mm, centre_px, _ = similarity(rows_px, rows_mm)
+        centred_px, mm_per_px = points_px - centre_px, 1 / px_per_mm
         x, y, _ = face_from_picture[2].tolist()
         view = np.array([1, y, y * y, x * x, x**4, x * x * y, abs(x)])
         offsets_mm = centred_px @ (mm_per_px * face_from_picture) - face_mm

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sellion.compiled import kernel
 from sellion.geometry import Box
 from sellion.geometry.arrays import Floats
 from sellion.imaging import Picture
@@ -14,6 +15,7 @@ from sellion.networks.runtime import Network, read_network
 
 # Well under the networks' usual 0.5 and 0.6, because the landmark network checks each face.
 MIN_SCORE = 0.35
+_MIN_LOGIT = math.log(MIN_SCORE / (1 - MIN_SCORE))
 _SAME_FACE_OVERLAP = 0.3
 
 # The full-range network finds faces of 12 to 90 pixels of its input, whose sides are multiples
@@ -86,35 +88,51 @@ def _detect(
     padded = np.zeros((size_px[1], size_px[0], 3), np.uint8)
     padded[top : top + height, left : left + width] = picture.resize_rgb((width, height))
     regressed, logits = network(padded)
-
-    hits = np.flatnonzero(logits.ravel() > math.log(MIN_SCORE / (1 - MIN_SCORE)))
-    scores = 1 / (1 + np.exp(-logits.ravel()[hits]))
-    pairs = regressed.reshape(-1, 8, 2)[hits].astype(np.float64)  # centre, size, six key points
-    stretch = np.array([picture.width_px / width, picture.height_px / height])
-    sizes_px = pairs[:, 1] * stretch
-    pairs = (pairs + anchors_px[hits, None] - (left, top)) * stretch - 0.5 + picture.origin_px
-    pairs[:, 1] = sizes_px
-    return _merged(scores, pairs)
-
-
-def _merged(scores: Floats, pairs: Floats) -> list[Detection]:
-    """Average the anchors that saw the same face, weighted by score."""
-    low, high = pairs[:, 0] - pairs[:, 1] / 2, pairs[:, 0] + pairs[:, 1] / 2
-    areas = pairs[:, 1].prod(axis=1)
-    left = np.argsort(-scores)
-    left = left[pairs[left, 1].min(axis=1) > 0]
+    sx, sy = picture.width_px / width, picture.height_px / height
+    x_px, y_px = picture.origin_px[0] - left * sx - 0.5, picture.origin_px[1] - top * sy - 0.5
     found = []
-    while len(left):
-        best = left[0]
-        shared = np.minimum(high[left], high[best]) - np.maximum(low[left], low[best])
-        shared = np.maximum(shared, 0).prod(axis=1)
-        same = shared > _SAME_FACE_OVERLAP * (areas[left] + areas[best] - shared)
-        weights = scores[left[same]]
-        mean = (pairs[left[same]] * weights[:, None, None]).sum(axis=0) / weights.sum()
-        (x, y), (w, h) = mean[:2].tolist()
-        found.append(Detection(float(scores[best]), Box(x - w / 2, y - h / 2, w, h), mean[2:]))
-        left = left[~same]
+    for row in _merged(regressed.reshape(-1, 16), logits.reshape(-1), anchors_px):
+        score, x, y, w, h = row[:5].tolist()
+        box = Box(x_px + sx * (x - w / 2), y_px + sy * (y - h / 2), sx * w, sy * h)
+        found.append(Detection(score, box, row[5:].reshape(6, 2) * (sx, sy) + (x_px, y_px)))
     return found
+
+
+@kernel
+def _merged(regressed: Floats, logits: Floats, anchors_px: Floats) -> Floats:
+    """Average the anchors that saw the same face, weighted by score.
+
+    A row holds the best score, then pairs: the box's centre, its size, and six key points.
+    """
+    hits, count = np.empty(len(logits), np.int64), 0
+    for i in range(len(logits)):
+        if logits[i] > _MIN_LOGIT and min(regressed[i, 2], regressed[i, 3]) > 0:
+            hits[count], count = i, count + 1
+    faces, found = np.zeros((count, 17)), 0
+    while count:
+        best, total, others = hits[0], 0.0, 0
+        for i in hits[:count]:
+            best = i if logits[i] > logits[best] else best
+        for i in hits[:count]:
+            shared = 1.0
+            for axis in range(2):
+                a, b = regressed[i, 2 + axis], regressed[best, 2 + axis]
+                apart = regressed[i, axis] - regressed[best, axis]
+                apart = abs(apart + anchors_px[i, axis] - anchors_px[best, axis])
+                shared *= max(min((a + b) / 2 - apart, a, b), 0)
+            both = regressed[i, 2] * regressed[i, 3] + regressed[best, 2] * regressed[best, 3]
+            if i != best and not shared > _SAME_FACE_OVERLAP * (both - shared):
+                hits[others], others = i, others + 1
+                continue
+            score = 1 / (1 + math.exp(-logits[i]))
+            total, faces[found, 0] = total + score, max(faces[found, 0], score)
+            for k in range(16):
+                anchor_px = 0 if k // 2 == 1 else anchors_px[i, k % 2]
+                faces[found, 1 + k] += score * (regressed[i, k] + anchor_px)
+        for k in range(16):
+            faces[found, 1 + k] /= total
+        count, found = others, found + 1
+    return faces[:found]
 
 
 def _without_repeats(found: list[Detection]) -> list[Detection]:

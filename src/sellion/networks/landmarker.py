@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sellion.geometry import Box
+from sellion.compiled import kernel
 from sellion.geometry.arrays import Floats
 from sellion.imaging import Picture
 from sellion.networks.detector import Detection
@@ -37,11 +37,8 @@ class Crop(NamedTuple):
     def around_points(cls, points_px: Floats, angle_rad: float) -> "Crop":
         """Around (N, 2) points that span the face. The square turns with the face."""
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
-        level = Box.around(points_px @ np.array([[cos, -sin], [sin, cos]]))
-        u, v = level.centre_px
-        return cls(
-            cos * u - sin * v, sin * u + cos * v, _POINTS_MARGIN * max(level.w, level.h), angle_rad
-        )
+        u, v, side_px = _level_square(np.ascontiguousarray(points_px.T, np.float64), cos, sin)
+        return cls(cos * u - sin * v, sin * u + cos * v, _POINTS_MARGIN * side_px, angle_rad)
 
     def distance_to(self, other: "Crop") -> float:
         """How unlike two crops are: roughly how far their faces' edges differ, over the side."""
@@ -79,9 +76,27 @@ class Landmarker:
         if side_px != _SIDE_PX:
             rgb = np.asarray(cv2.resize(rgb, (_SIDE_PX, _SIDE_PX)), np.uint8)
         points, logit = self._network(rgb)
-        linear = np.zeros((3, 3))
-        linear[:2, :2] = crop.picture_from_crop(_SIDE_PX)[:, :2]
-        linear[2, 2] = crop.side_px / _SIDE_PX
-        centred = points.reshape(-1, 3) - np.array([_SIDE_PX / 2, _SIDE_PX / 2, 0])
-        points_px = centred @ linear.T + np.array([crop.x_px, crop.y_px, 0])
+        points_px = _in_picture(points.reshape(-1, 3), *map(float, crop))
         return Landmarks(points_px, 0.5 + 0.5 * math.tanh(logit.item() / 2))
+
+
+@kernel
+def _in_picture(points: Floats, x_px: float, y_px: float, side_px: float, turn: float) -> Floats:
+    scale, points_px = side_px / _SIDE_PX, np.empty(points.shape)
+    cos, sin = scale * math.cos(turn), scale * math.sin(turn)
+    for i in range(len(points)):
+        u, v = points[i, 0] - _SIDE_PX / 2, points[i, 1] - _SIDE_PX / 2
+        points_px[i, 0], points_px[i, 1] = x_px + cos * u - sin * v, y_px + sin * u + cos * v
+        points_px[i, 2] = scale * points[i, 2]
+    return points_px
+
+
+@kernel
+def _level_square(points_px: Floats, cos: float, sin: float) -> tuple[float, float, float]:
+    """The centre and longer side of the box around (2, N) points, in turned axes."""
+    left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
+    for i in range(points_px.shape[1]):
+        x, y = points_px[0, i], points_px[1, i]
+        u, v = cos * x + sin * y, cos * y - sin * x
+        left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+    return (left + right) / 2, (top + bottom) / 2, max(right - left, bottom - top)

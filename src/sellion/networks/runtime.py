@@ -12,6 +12,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
+from sellion.compiled import kernel
 from sellion.errors import InputError
 from sellion.geometry.arrays import Floats, Pixels
 
@@ -54,16 +55,16 @@ class Network:
         self._gain = np.float32((input_range[1] - input_range[0]) / 255)
 
     def __call__(self, rgb: Pixels) -> list[Floats]:
-        self._fill(rgb)  # in its own frame: LiteRT refuses to run while a view is alive
+        # The view is not kept: LiteRT refuses to run while one is alive.
+        _scale(rgb.reshape(-1), self._gain, self._black, self._input().reshape(-1))
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
 
-    def _fill(self, rgb: Pixels) -> None:
-        tensor = self._input()[0]
-        tensor[...] = rgb
-        tensor *= self._gain
-        if self._black:
-            tensor += self._black
+
+@kernel
+def _scale(levels: Pixels, gain: np.float32, black: np.float32, tensor: Floats) -> None:
+    for i in range(min(len(levels), len(tensor))):
+        tensor[i] = gain * np.float32(levels[i]) + black
 
 
 def _resized(content: bytes, size_px: tuple[int, int]) -> bytes:

@@ -19,14 +19,15 @@ from sellion.tracking.outline import Outline
 _MIN_PRESENCE = 0.5
 _SURE_PRESENCE = 0.997
 _SURE_SCORE = 0.7
-_MAX_MISFIT = 5.0
+_ODD_MISFIT, _MAX_MISFIT = 2.5, 5.0
 _SETTLED_CROP = 0.1
 _PROFILE_SCORE, _PROFILE_QUALITY, _PROFILE_CONFIDENCE = 0.6, 0.6, 0.5
 _NEW_PROFILE_QUALITY = 0.78
 _TURNED_AWAY_DEG = 48
 _SAME_FACE_OVERLAP = 0.35
 _PORTRAIT_SHARE = 0.25
-_SMALL_SEARCH_PX = 140
+_SMALL_PORTRAIT_PX = 490
+_SMALLEST_FAR_SIDE_PX = 192
 
 
 class Sighting(NamedTuple):
@@ -80,11 +81,13 @@ class FaceFinder:
                     yield sighting
 
         # Near faces come first, so a search for a few faces may never pay for the far ones.
-        yield from confirmed(self._detector.detect_near(searched))
-        is_portrait = taken and all(box.h > _PORTRAIT_SHARE * longer_px for box in taken)
-        # In a small portrait the near search has already reached down to 60 px or less.
-        if not is_portrait or side_px > _SMALL_SEARCH_PX:
-            yield from confirmed(self._detector.detect_far(searched, max(side_px, 192)))
+        # Beside a known face there is no room for one too large for the smallest far search.
+        if not taken or side_px > _SMALLEST_FAR_SIDE_PX:
+            yield from confirmed(self._detector.detect_near(searched))
+            is_portrait = taken and all(box.h > _PORTRAIT_SHARE * longer_px for box in taken)
+            if is_portrait and longer_px <= _SMALL_PORTRAIT_PX:
+                return  # the near search has already reached down to 60 px or less
+        yield from confirmed(self._detector.detect_far(searched, side_px))
 
     def look(
         self,
@@ -103,6 +106,8 @@ class FaceFinder:
                 break
             fit = self.fitter.fit(landmarks.points_px, camera, person, start)
             misfit = fit.misfit
+            if person and misfit > _ODD_MISFIT:  # a grimace that the actions lack is still a face
+                misfit = self.fitter.fit(landmarks.points_px, camera, None, fit.estimate).misfit
             if not misfit < _MAX_MISFIT:
                 break
             outline = self.outline(

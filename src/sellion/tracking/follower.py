@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellion.appearance import Alignment, FaceSampler, OnlineAppearance, Samples, Snapshot
+from sellion.appearance.sampler import sample
 from sellion.compiled import kernel
 from sellion.fitting import Estimate
 from sellion.fitting.optimiser import move, twist_between
@@ -39,20 +40,22 @@ class Follower:
         self.estimate = estimate.copy()
         self._velocity: Floats = np.zeros(6)
         self._step_px = 1
-        rest_mm = sampler.surface.rest_mm(shape)
-        samples = self._resample(view, rest_mm)
-        self._appearance = OnlineAppearance(sampler, rest_mm, samples)
+        self._shape, self._skin = shape, sampler.skin(shape)
+        samples = self._resample(view)
+        self._appearance = OnlineAppearance(sampler, samples)
         self.alignment = Alignment(samples, np.zeros_like(samples.seen), 0.0)
 
     def follow(self, view: View) -> None:
         """Find the head in the next frame."""
         before = self.estimate.copy()
         move(self.estimate, _MOMENTUM * self._velocity)
-        self.alignment = self._appearance.align(self._patch(view), view.camera, self.estimate)
+        self.alignment = self._appearance.align(
+            self._patch(view), view.camera, self.estimate, self._skin
+        )
         self._velocity = twist_between(before, self.estimate)
 
     def copy(self) -> "Follower":
-        return deepcopy(self, {id(self._sampler): self._sampler})
+        return deepcopy(self, {id(part): part for part in (self._sampler, self._skin)})
 
     def snapshot(self) -> Snapshot:
         return Snapshot.of(self._sampler, self.alignment.samples)
@@ -64,17 +67,19 @@ class Follower:
         """Put the head elsewhere in this same frame, so that the next frame starts from there."""
         move(self.estimate, twist)
         self.estimate.coefficients[:] = actions
-        self._appearance.rest_mm = self._sampler.surface.rest_mm(shape)
-        samples = self._resample(view, self._appearance.rest_mm)
-        self.alignment = self._appearance.carry_over(self.alignment, samples)
+        if shape is not self._shape:
+            self._shape, self._skin = shape, self._sampler.skin(shape)
+        self.alignment = self._appearance.carry_over(self.alignment, self._resample(view))
 
-    def _resample(self, view: View, rest_mm: Floats) -> Samples:
+    def _resample(self, view: View) -> Samples:
         # The patch's scale changes only here, where the model is made to match it.
         px_per_mm = view.camera.px_per_mm(self.estimate.position_mm.tolist())
         step_px = px_per_mm * self._sampler.spacing_mm / _CELLS_PER_SPACING
         if abs(step_px - self._step_px) > 0.6:
             self._step_px = min(max(round(step_px), 1), MAX_STEP_PX)
-        return self._sampler.sample(self._patch(view), view.camera, self.estimate, rest_mm)
+        return Samples(
+            *sample(self._patch(view), view.camera.intrinsics, self.estimate, self._skin)[:2]
+        )
 
     def _patch(self, view: View) -> GreyPatch:
         box = Box(*_reach_px(self.estimate, view.camera.intrinsics))

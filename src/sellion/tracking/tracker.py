@@ -32,13 +32,13 @@ MAX_GAP_S = 2.0
 
 _UNKNOWN_LENS = Lens()
 _ASSUMED_FRAME_S = 1 / 30
-_SEARCH_INTERVAL_S = 0.4
-_EAGER_SEARCH_INTERVAL_S = 0.09
+_SEARCH_INTERVAL_S, _EAGER_SEARCH_INTERVAL_S = 0.501, 0.15
 _KEEP_LOST_S = 2.0
 _DOUBT_S = 0.2
 _REACH, _REACH_PER_S = 1.0, 1.5  # in face sizes
 _MERGED_OVERLAP = 0.5
 _TRACKING_GRID_PX = (40, 42)
+_MOST_SEARCHED_PX = 1024 * 576
 _PUPIL_DISTANCES_MM = 30, 90  # from an infant up; centimetres and inches fall outside
 
 
@@ -109,7 +109,7 @@ class Tracker:
     def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
         view = self._view(image, camera or self.camera, 0.0)
-        sightings = self._search(view, _search_side_px(view.picture, 96, 896), [], self._max_faces)
+        sightings = self._search(view, _photo_side_px(view.picture), [], self._max_faces)
         faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
@@ -197,14 +197,14 @@ class Tracker:
             return False
         is_eager = not self._tracks or bool(self._lost)
         interval_s = _EAGER_SEARCH_INTERVAL_S if is_eager else _SEARCH_INTERVAL_S
-        return time_s + frame_s - self._searched_s > interval_s + 0.06
+        return time_s + frame_s - self._searched_s > interval_s
 
     def _pick_up(self, view: View) -> None:
         self._searched_s = view.time_s
         room = self._max_faces and self._max_faces - len(self._tracks)
         taken = [track.outline.box for track in self._tracks]
         held_back_s = math.inf
-        for sighting in self._search(view, _search_side_px(view.picture, 192, 384), taken, room):
+        for sighting in self._search(view, _video_side_px(view.picture), taken, room):
             if track := self._lost_owner(view, sighting):
                 self._lost.remove(track)
                 track.restart(view, sighting)
@@ -243,6 +243,11 @@ class Tracker:
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
 
 
-def _search_side_px(picture: Picture, least: int, most: int) -> int:
-    """The detector's longer side: enough for faces of about 45 px, within what time allows."""
-    return min(max(round(max(picture.width_px, picture.height_px) / 3.5), least), most)
+def _photo_side_px(picture: Picture) -> int:
+    """The far detector's longer side: enough for faces of 40 px, within what time allows."""
+    scale = min(1 / 2.6, math.sqrt(_MOST_SEARCHED_PX / picture.box.area_px))
+    return min(max(round(scale * max(picture.width_px, picture.height_px)), 192), 2048)
+
+
+def _video_side_px(picture: Picture) -> int:
+    return min(max(round(max(picture.width_px, picture.height_px) / 3.5), 192), 384)
