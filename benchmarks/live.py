@@ -33,7 +33,7 @@ def run(context: Context) -> list[Figure]:
         frames = encode(islice(scenes.frames(context, scene), count), FRAMES_PER_S)
         decoded_ms, sent_ms, skipped = _delays_ms(context, frames, faces, duration_s)
         what = f"Live frame to result, {faces} face{'s' * (faces > 1)}"
-        target = at_most(10) if faces == 1 else None
+        target = at_most(10)
         figures += [
             Figure(f"{what}, 99th percentile", np.percentile(decoded_ms, 99), None, " ms", target),
             Figure(f"{what}, median", np.median(decoded_ms), unit=" ms"),

@@ -76,6 +76,8 @@ def test_the_password_may_come_from_the_environment(monkeypatch):
         ("rtsp:/me:secret@cam.test", "starts with rtsp://"),
         ("rtsp://me:secret@", "no host"),
         ("rtsp://me:secret", "no host"),
+        ("rtsp://me:secret@nvr/live@main", "two ways"),
+        ("rtsp://me:top@secret/key=1@cam.test", "two ways"),
         ("rtsp://me:123/secret@cam.test/a", "two ways"),
         ("rtsp://me:secret@cam.test/a\r\nb", "one line"),
         (f"rtsp://me:{'secret' * 30}@cam.test", "127 bytes"),

@@ -49,6 +49,7 @@ def read(tmp_path):
         ROS,
         "\ufeff" + ROS.replace("\n", "\r\n"),
         ROS.replace("  ", "\t"),
+        ROS.replace(": ", ":\N{NO-BREAK SPACE}"),
         ROS.replace("distortion_model: plumb_bob\n", ""),
         "%YAML:1.0\n---\n" + ROS.replace(":\n  rows", ": !!opencv-matrix\n  dt: d\n  rows"),
         "%YAML:1.0\n" + ROS,
@@ -101,6 +102,7 @@ def test_ros_names_the_model(read):
         (ROS[: ROS.index("522")], "cut off"),
         ("<?xml version='1.0'?>", "XML"),
         ("k: " + "[" * 5000, "nested"),
+        ('k: "\\UFFFFFFFF"', "not valid YAML"),
         ("k: &a [*a, *a]", "short list"),
     ],
 )

@@ -133,9 +133,6 @@ def track(
             else:
                 run_tracking(TrackJob(inputs, how, outputs, console), console)
             return
-        if live or opentrack:
-            what = "a live source" if live else "--opentrack"
-            raise InputError(f"{what} does not go with --workers, --ray or --resume")
         from sellion.jobs.many import ManyJob
 
         count = _parse_workers(workers)

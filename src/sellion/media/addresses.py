@@ -13,6 +13,7 @@ PASSWORD_VARIABLE = "SELLION_STREAM_PASSWORD"
 _MOST_CHARACTERS = 1000  # FFmpeg cuts a longer URL short without a word,
 _MOST_LOGIN_BYTES = 127  # and a longer user:password.
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?(?=[/?]|$)")
+_LIKELY_HOST = re.compile(r"[.:]|^localhost$")
 _SECRET_FIELD = re.compile(r"(?i)/[^@]*(pass\w*|pwd?|token|key|auth\w*|secret|user\w*)=")
 # Some cameras take the password as a part of the path, and some a long random token.
 _PLAIN_PART = re.compile(r"(?![A-Za-z0-9]{16,}$|[0-9a-f-]{32,}$)[\w.-]*")
@@ -75,19 +76,16 @@ def hide_secrets(text: str) -> str:
 
 def _split(rest: str) -> tuple[str, str, str]:
     """The login, the host with its port, and what follows. Any of them may hold an @."""
-    readings: list[tuple[str, str, str]] = []
+    readings = []
     for start in (0, *(at.end() for at in re.finditer("@", rest))):
         login, host = rest[: max(start - 1, 0)], _HOST.match(rest, start)
-        if host is None or int(host[2] or 0) > 65535 or re.match(r"[^:]*[/?]", login):
-            continue
-        tail = rest[host.end() :]
-        if "@" not in tail or _SECRET_FIELD.match(tail):
-            if not readings:
-                return login, host[0], tail
-            readings.append((login, host[0], tail))
-            break
-        if re.search(r"[.:]|^localhost$", host[0]):
-            readings.append((login, host[0], tail))
+        if host and int(host[2] or 0) < 65536 and not re.match(r"[^:]*[/?]", login):
+            readings.append((login, host[0], rest[host.end() :]))
+            if _LIKELY_HOST.search(host[0]) and _SECRET_FIELD.match(rest, host.end()):
+                break  # any later @ is in a password that follows the host
+    # A bare word is more likely a piece of the password than the host that follows it.
+    if readings and _LIKELY_HOST.search(readings[-1][1]):
+        readings = [r for r in readings if _LIKELY_HOST.search(r[1]) or _SECRET_FIELD.match(r[2])]
     if len(readings) == 1:
         return readings[0]
     # Neither message quotes the URL: which part of it is the password is what is not known.

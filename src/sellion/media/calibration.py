@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from itertools import accumulate
 from pathlib import Path
 
 from sellion.errors import InputError
@@ -46,21 +47,23 @@ def _fields(text: str) -> dict[str, list[str]]:
     if text.lstrip().startswith("<"):
         raise InputError("XML is not read; have OpenCV write the calibration as .yml")
     # Up to version 4, OpenCV starts with "%YAML:1.0", which is not YAML.
-    text = re.sub(r"\A(\s*)%YAML.*", r"\1", text).expandtabs(4)
+    text = re.sub(r"\A(\s*)%YAML.*", r"\1", text).replace("\N{NO-BREAK SPACE}", " ").expandtabs(4)
     fields: dict[str, list[str]] = {}
     try:
-        depth = 0
-        for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MOST_DEPTH:
-                raise InputError("not a calibration file: it is nested too deeply")
+        steps = (
+            isinstance(event, yaml.CollectionStartEvent)
+            - isinstance(event, yaml.CollectionEndEvent)
+            for event in yaml.parse(text, yaml.BaseLoader)
+        )
+        is_deep = any(depth > _MOST_DEPTH for depth in accumulate(steps))
         # Nodes keep repeated keys and OpenCV's tags, and build no objects.
-        documents = list(yaml.compose_all(text, yaml.BaseLoader))
-    except yaml.YAMLError as error:
+        documents = [] if is_deep else list(yaml.compose_all(text, yaml.BaseLoader))
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two: absurd numbers
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
-        raise InputError(f"not valid YAML{where}, or cut off") from None
+        raise InputError(f"not valid YAML{where}: stray text, uneven indents, or cut off") from None
+    if is_deep:
+        raise InputError("not a calibration file: it is nested too deeply")
 
     def flat(node: yaml.Node, name: str, levels: int = 2) -> list[str]:
         if isinstance(node, yaml.ScalarNode):

@@ -15,7 +15,7 @@ from sellion.media.connections import Connection, LinkError, open_rtsp, open_web
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
 _POLL_S = 0.1
-_LONGEST_STEP_S = 1.0  # a camera's clock that jumps by more than this is not believed
+_MOST_AHEAD_S = 1.0  # a camera's clock that jumps further ahead of ours is not believed
 
 _log = logging.getLogger("sellion")
 
@@ -52,7 +52,7 @@ class LiveSource:
         self._changed, self._stopped = threading.Condition(), threading.Event()
         self._newest: LiveFrame | None = None
         self._failure: Exception | None = None
-        self._decoded_s = math.nan
+        self._started_s = self._decoded_s = math.nan
 
     @property
     def name(self) -> str:
@@ -80,7 +80,7 @@ class LiveSource:
         A webcam is asked for `size_px`. If the first connection fails, or the login is refused
         later, this raises `InputError`.
         """
-        if self._newest is not None:
+        if self._newest or self._failure:
             raise InputError(f"{self.name}: this LiveSource has been read; make a new one")
         try:
             first = self._connect(size_px)
@@ -145,13 +145,14 @@ class LiveSource:
                 return
             now_s, last = time.perf_counter(), self._newest
             if last is None:
-                frame = LiveFrame(picture, 0, 0.0, number, now_s)
+                frame, self._started_s = LiveFrame(picture, 0, 0.0, number, now_s), now_s
             else:
                 if last.connection != number:
                     _log.info("%s: connected again", self.name)
                 # The camera's clock is free of the network's jitter, where there is one.
                 step_s = 0.0 if stamp_s is None or last_stamp_s is None else stamp_s - last_stamp_s
-                if not 0 < step_s <= _LONGEST_STEP_S:
+                behind_s = max(now_s - self._started_s - last.time_s, 0)
+                if not 0 < step_s <= behind_s + _MOST_AHEAD_S:
                     step_s = now_s - last.decoded_s
                 frame = LiveFrame(picture, last.number + 1, last.time_s + step_s, number, now_s)
             last_stamp_s = stamp_s
