@@ -33,7 +33,7 @@ def test_a_face_that_fills_a_small_crop_is_found(astronaut):
 
 def test_near_and_far_faces_of_a_4k_group_are_all_found(astronaut):
     group, head = np.full((2160, 3840, 3), 110, np.uint8), astronaut[18:218, 124:324]
-    placed = [(20 + 310 * i, y, side) for i in range(12) for y, side in ((30, 190), (320, 260))]
+    placed = [(20 + 310 * i, y, side) for i in range(12) for y, side in ((30, 150), (300, 260))]
     placed += [(100, 700, 1400), (2600, 1200, 600)]
     for x, y, side in placed:
         group[y : y + side, x : x + side] = cv2.resize(

@@ -89,6 +89,15 @@ def test_a_new_face_is_picked_up_within_half_a_second(eileen, grace, arrival):
     assert ids[-1] == [0, 1]
 
 
+def test_a_far_face_is_picked_up_and_then_held(eileen, grace):
+    one = scene((eileen, 160, 180))
+    both = scene(
+        (eileen, 160, 180), (cv2.resize(grace, (70, 70), interpolation=cv2.INTER_AREA), 480, 180)
+    )
+    assert ids_of(follow([both] * 20)) == [[0, 1]] * 20
+    assert ids_of(follow([one] * 5 + [both] * 65))[-1] == [0, 1]
+
+
 @pytest.mark.parametrize("backdrop_seed", [0, 1], ids=["same room", "another room"])
 def test_a_cut_ends_tracks_and_is_searched_at_once(eileen, grace, backdrop_seed):
     before, after = scene((eileen, 320, 180)), scene((grace, 320, 180), seed=backdrop_seed)

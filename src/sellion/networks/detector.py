@@ -18,7 +18,7 @@ MIN_SCORE = 0.35
 _MIN_LOGIT = math.log(MIN_SCORE / (1 - MIN_SCORE))
 _SAME_FACE_OVERLAP = 0.3
 
-# The full-range network finds faces of 12 to 90 pixels of its input, whose sides are multiples
+# The full-range network finds faces of 20 to 90 pixels of its input, whose sides are multiples
 # of 32. The short-range one finds those from a sixth of the picture to all of it.
 _LARGEST_FULL_RANGE_FACE_PX = 90
 _SIDE_MULTIPLE_PX = 32
@@ -44,7 +44,7 @@ class FaceDetector:
         self._full_range = lru_cache(12)(lambda size_px: Network(full_range, size_px, (-1, 1)))
 
     def detect_far(self, picture: Picture, side_px: int) -> list[Detection]:
-        """Faces too small for `detect_near`, down to 12 px with the longer side at `side_px`."""
+        """Faces too small for `detect_near`, down to about 20 px with the longer side at `side_px`."""
         found = self._detect_full_range(picture, side_px)
         while _LARGEST_FULL_RANGE_FACE_PX / side_px < _SHORT_RANGE_SMALLEST_SHARE:
             side_px //= 4

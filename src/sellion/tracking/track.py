@@ -26,6 +26,8 @@ _FAILED_MISMATCH = 0.3
 _COAST_S = 0.3
 _EASING_S, _EASED_SHARE = 0.08, 0.6
 _CROSSING_OVERLAP = 0.03
+_OWN_LOOK_S = 2.0
+_HEAD_MARGIN = 0.45  # hair and ears, as a share of the face's height
 
 
 class Track:
@@ -39,7 +41,7 @@ class Track:
         self._speed_px_per_s = (0.0, 0.0)
         self._missed_since_s = math.inf
         self.restart(view, first)
-        self._own_look = self._key.snapshot
+        self._own = self._key
 
     def as_face(self, view: View) -> Face:
         return self._acquaintance.as_face(view, self.id, self.confidence, self.outline)
@@ -62,7 +64,8 @@ class Track:
         if not (every_frame or self._key.is_stale(follower, view.time_s)):
             follower.learn(verified=False)
         elif sighting := self._look(view):
-            is_crossing = any(self.outline.box.overlap(box) > _CROSSING_OVERLAP for box in others)
+            box = self.outline.box
+            is_crossing = any(box.overlap(other) > _CROSSING_OVERLAP for other in others)
             # The network finds a face, but not whose: it may be the one passing in front.
             is_doubtful = is_crossing or mismatch > 2 * POOR_MISMATCH
             if is_doubtful and self.likeness(view, sighting) < MIN_LIKENESS:
@@ -71,8 +74,10 @@ class Track:
                 self.restart(view, sighting)
                 return True
             self._correct(view, sighting)
-            if not is_doubtful:
-                self._own_look = self._key.snapshot
+            # A head that is about to pass in front must not become part of this one's look.
+            is_clear = not any(is_beside(box, other) for other in others)
+            if not is_doubtful and (is_clear or view.time_s - self._own.time_s > _OWN_LOOK_S):
+                self._own = self._key
         # Without the network's word nothing is learned, so a hand cannot become the face.
         elif mismatch > POOR_MISMATCH or view.time_s - self._missed_since_s > _COAST_S:
             return False
@@ -111,7 +116,7 @@ class Track:
         )
 
     def _likeness_of(self, snapshot: Snapshot) -> float:
-        likeness = self._own_look.likeness(snapshot)
+        likeness = self._own.snapshot.likeness(snapshot)
         return MIN_LIKENESS if likeness is None else max(likeness[0], likeness[1] - _HALF_HANDICAP)
 
     def _follower_at(self, view: View, sighting: Sighting) -> Follower:
@@ -166,3 +171,8 @@ class Track:
 
     def _outline(self, view: View, estimate: Estimate) -> Outline:
         return self._finder.outline(estimate, self._rest_mm, view.camera)
+
+
+def is_beside(face: Box, other: Box) -> bool:
+    """Whether the head of the other face may hide part of this one."""
+    return face.intersection(other.grown(_HEAD_MARGIN * other.h)).area_px > 0

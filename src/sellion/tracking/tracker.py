@@ -19,6 +19,7 @@ from sellion.head import HeadModel
 from sellion.identity.decisions import DEFAULT_FAR
 from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
+from sellion.tracking import scales
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CUT, POSSIBLE_CUT, CutDetector
 from sellion.tracking.finder import FaceFinder, Sighting
@@ -26,19 +27,19 @@ from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face, Frame
-from sellion.tracking.track import MIN_LIKENESS, Track
+from sellion.tracking.track import MIN_LIKENESS, Track, is_beside
 
 MAX_GAP_S = 2.0
 
 _UNKNOWN_LENS = Lens()
 _ASSUMED_FRAME_S = 1 / 30
 _SEARCH_INTERVAL_S, _EAGER_SEARCH_INTERVAL_S = 0.501, 0.15
-_KEEP_LOST_S = 2.0
-_DOUBT_S = 0.2
+_FINE_SEARCH_INTERVAL_S = 1.9
+_KEEP_LOST_S = 3.0
+_DOUBT_S, _DOUBT_IN_A_CROSSING_S = 0.2, 0.9
 _REACH, _REACH_PER_S = 1.0, 1.5  # in face sizes
 _MERGED_OVERLAP = 0.5
 _TRACKING_GRID_PX = (40, 42)
-_MOST_SEARCHED_PX = 1024 * 576
 _PUPIL_DISTANCES_MM = 30, 90  # from an infant up; centimetres and inches fall outside
 
 
@@ -109,7 +110,12 @@ class Tracker:
     def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
         view = self._view(image, camera or self.camera, 0.0)
-        sightings = self._search(view, _photo_side_px(view.picture), [], self._max_faces)
+        picture, side_px = view.picture, scales.photo_side_px(view.picture)
+        sightings = self._search(view, side_px, [])
+        found = [sighting.outline.box for sighting in sightings]
+        finer_px = scales.finer_side_px(picture, side_px)
+        if finer_px > side_px and (not found or scales.has_small_face(found, picture, side_px)):
+            sightings += self._search(view, finer_px, found)
         faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
@@ -156,7 +162,7 @@ class Tracker:
     def _start_afresh(self) -> None:
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
-        self._searched_s = -math.inf
+        self._searched_s = self._searched_finely_s = -math.inf
         self._held_back_s = math.inf
 
     def _view(
@@ -201,10 +207,14 @@ class Tracker:
 
     def _pick_up(self, view: View) -> None:
         self._searched_s = view.time_s
-        room = self._max_faces and self._max_faces - len(self._tracks)
         taken = [track.outline.box for track in self._tracks]
-        held_back_s = math.inf
-        for sighting in self._search(view, _video_side_px(view.picture), taken, room):
+        side_px, held_back_s = scales.video_side_px(view.picture), math.inf
+        known = [track.outline.box for track in self._tracks + self._lost]
+        is_likely = scales.has_small_face(known, view.picture, 3 * side_px // 2)
+        if is_likely or view.time_s - self._searched_finely_s >= _FINE_SEARCH_INTERVAL_S:
+            side_px = scales.finer_side_px(view.picture, side_px)
+            self._searched_finely_s = view.time_s
+        for sighting in self._search(view, side_px, taken):
             if track := self._lost_owner(view, sighting):
                 self._lost.remove(track)
                 track.restart(view, sighting)
@@ -220,8 +230,12 @@ class Tracker:
     def _is_in_doubt(self, view: View, sighting: Sighting) -> bool:
         """A face that is still half hidden is unlike itself, so it waits a moment for a new id."""
         box, time_s = sighting.outline.box, view.time_s
-        is_near = any(track.distance_to(box, time_s) < _REACH for track in self._lost)
-        return is_near and time_s - self._held_back_s < _DOUBT_S
+        if any(is_beside(box, track.outline.box) for track in self._tracks):
+            reach, doubt_s = _REACH + _REACH_PER_S, _DOUBT_IN_A_CROSSING_S
+        else:
+            reach, doubt_s = _REACH, _DOUBT_S
+        is_near = any(track.distance_to(box, time_s) < reach for track in self._lost)
+        return is_near and time_s - self._held_back_s < doubt_s
 
     def _lost_owner(self, view: View, sighting: Sighting) -> Track | None:
         """The lost track that this face is near enough to, and like enough, to be."""
@@ -234,20 +248,9 @@ class Tracker:
                     best, best_score = track, likeness - 0.1 * distance
         return best
 
-    def _search(
-        self, view: View, side_px: int, taken: list[Box], most: int | None
-    ) -> list[Sighting]:
+    def _search(self, view: View, side_px: int, taken: list[Box]) -> list[Sighting]:
+        most = self._max_faces and self._max_faces - len(taken)
         sightings = self._finder.search(
             view.picture, view.camera, side_px, self._region, taken, profiles=True
         )
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
-
-
-def _photo_side_px(picture: Picture) -> int:
-    """The far detector's longer side: enough for faces of 40 px, within what time allows."""
-    scale = min(1 / 2.6, math.sqrt(_MOST_SEARCHED_PX / picture.box.area_px))
-    return min(max(round(scale * max(picture.width_px, picture.height_px)), 192), 2048)
-
-
-def _video_side_px(picture: Picture) -> int:
-    return min(max(round(max(picture.width_px, picture.height_px) / 3.5), 192), 384)
