@@ -18,21 +18,36 @@ class Raster(NamedTuple):
     """(H, W); infinite where there is no triangle."""
 
 
-def rasterise(vertices_px: Floats, triangles: Ints, size_px: tuple[int, int]) -> Raster:
-    """Z-buffer (V, 3) vertices given as x and y in pixels and a depth that grows with distance."""
+def rasterise(
+    vertices_px: Floats, triangles: Ints, size_px: tuple[int, int], front_only: bool = False
+) -> Raster:
+    """Z-buffer (V, 3) vertices given as x and y in pixels and a depth that grows with distance.
+
+    `front_only` halves the work where the mesh is seen from outside.
+    """
     width, height = size_px
     raster = Raster(
         np.full((height, width), -1, np.int32),
         np.zeros((height, width, 3), np.float32),
         np.full((height, width), np.inf, np.float32),
     )
-    _fill(np.array(vertices_px, np.float64, order="C"), np.array(triangles, np.int32), *raster)
+    _fill(
+        np.array(vertices_px, np.float64, order="C"),
+        np.array(triangles, np.int32),
+        front_only,
+        *raster,
+    )
     return raster
 
 
 @kernel
 def _fill(
-    vertices: Floats, triangles: Ints, triangle: Ints, weights: Floats, depth: Floats
+    vertices: Floats,
+    triangles: Ints,
+    front_only: bool,
+    triangle: Ints,
+    weights: Floats,
+    depth: Floats,
 ) -> None:
     height, width = depth.shape
     for t in range(len(triangles)):
@@ -41,16 +56,17 @@ def _fill(
         bx, by = vertices[b, 0] - ax, vertices[b, 1] - ay
         cx, cy = vertices[c, 0] - ax, vertices[c, 1] - ay
         area = bx * cy - by * cx
-        if not 1e-12 < abs(area) < 1e12:
+        if not 1e-12 < abs(area) < 1e12 or (front_only and area > 0):
             continue
         left = math.ceil(max(ax + min(bx, cx, 0.0), 0.0))
         right = math.floor(min(ax + max(bx, cx, 0.0), width - 1.0))
         top = math.ceil(max(ay + min(by, cy, 0.0), 0.0))
         bottom = math.floor(min(ay + max(by, cy, 0.0), height - 1.0))
-        for y in range(top, bottom + 1):
-            for x in range(left, right + 1):
-                wb = ((x - ax) * cy - (y - ay) * cx) / area
-                wc = (bx * (y - ay) - by * (x - ax)) / area
+        bx, by, cx, cy = bx / area, by / area, cx / area, cy / area
+        for y in range(np.uint64(top), np.uint64(max(bottom + 1, 0))):
+            for x in range(np.uint64(left), np.uint64(max(right + 1, 0))):
+                wb = (x - ax) * cy - (y - ay) * cx
+                wc = bx * (y - ay) - by * (x - ax)
                 wa = 1 - wb - wc
                 z = wa * vertices[a, 2] + wb * vertices[b, 2] + wc * vertices[c, 2]
                 if wa > -1e-9 and wb > -1e-9 and wc > -1e-9 and z < depth[y, x]:
