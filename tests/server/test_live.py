@@ -96,3 +96,12 @@ def test_a_running_stream_follows_enrolling_and_forgetting(server, photo):
         assert ask(socket, photo, 0.1)["faces"][0]["name"] == "Eileen"
         server.http.delete("/api/people?name=Eileen")
         assert ask(socket, photo, 0.2)["faces"][0]["name"] is None
+
+
+def test_a_message_past_the_limit_closes_the_stream(server, photo):
+    with server.live() as socket:
+        socket.send(photo)
+        with pytest.raises(ConnectionClosed):  # noqa: PT012 - either call may be the one to see it
+            socket.send(bytes(33 * 10**6))
+            while True:
+                socket.recv(30)

@@ -42,10 +42,11 @@ def drop(page, name, content, media_type=""):
     files = page.evaluate_handle(
         """([name, bytes, type]) => {
             const files = new DataTransfer();
-            files.items.add(new File([new Uint8Array(bytes)], name, { type }));
+            const content = Uint8Array.from(bytes, (c) => c.charCodeAt());
+            files.items.add(new File([content], name, { type }));
             return files;
         }""",
-        [name, list(content), media_type],
+        [name, content.decode("latin-1"), media_type],
     )
     page.dispatch_event("#stage", "drop", {"dataTransfer": files})
 

@@ -3,11 +3,11 @@
 import asyncio
 import io
 import time
+from collections import deque
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-import anyio
 from anyio import to_thread
 from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect, status
 from PIL import Image
@@ -64,13 +64,16 @@ class _Stream:
     ) -> None:
         self._socket, self._service, self._tracker = socket, service, tracker
         self._replier = Replier(choices, names=True)
-        self._waiting: asyncio.Queue[_Arrival] = asyncio.Queue(1)
+        self._waiting: deque[_Arrival] = deque(maxlen=1)
+        self._has_news, self._has_ended = asyncio.Event(), False
 
     async def run(self) -> None:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._answer)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._answer())
             is_understood = await self._listen()
-            tasks.cancel_scope.cancel()
+            # Not cancelled: the tracker goes to someone else next, so its thread must be done.
+            self._has_ended = True
+            self._has_news.set()
         if not is_understood:
             raise InputError('a frame is a binary message; text must be like {"time_s": 1.5}')
 
@@ -85,24 +88,26 @@ class _Stream:
                     return False
                 continue
             time_s = time.monotonic() - started_s if stamp_s is None else stamp_s
-            if self._waiting.full():
-                self._waiting.get_nowait()
-            self._waiting.put_nowait(_Arrival(number, time_s, content))
+            self._waiting.append(_Arrival(number, time_s, content))
+            self._has_news.set()
             number, stamp_s = number + 1, None
         return True
 
     async def _answer(self) -> None:
-        threads = self._service.live_threads
+        loop, threads = asyncio.get_running_loop(), self._service.live_threads
         with suppress(WebSocketDisconnect):
-            while True:
-                arrival = await self._waiting.get()
-                async with threads:
-                    # A newer one may have come during the wait for a thread.
-                    arrival = self._waiting.get_nowait() if self._waiting.full() else arrival
-                    text = await to_thread.run_sync(self._track, arrival)
-                await self._socket.send_text(text)
+            while not self._has_ended:
+                if not self._waiting:
+                    self._has_news.clear()
+                    await self._has_news.wait()
+                    continue
+                text = await loop.run_in_executor(threads, self._track_newest)
+                if not self._has_ended:
+                    await self._socket.send_text(text)
 
-    def _track(self, arrival: _Arrival) -> str:
+    def _track_newest(self) -> str:
+        """Taken only now, since a newer one may have come during the wait for a thread."""
+        arrival = self._waiting.pop()
         try:
             picture = _decode(arrival.content, self._service.limits.frame_megapixels)
             frame = self._tracker.update(picture, arrival.time_s)

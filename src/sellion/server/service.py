@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,9 +85,8 @@ class Service:
         self.streams = Places(self.limits.streams, "live streams")
         # Apart, so that a live frame never queues behind a file, nor a file behind an enrolment.
         cores = cv2.getNumberOfCPUs()
-        self.live_threads, self.file_threads, self.enrolment_threads = (
-            CapacityLimiter(cores) for _ in range(3)
-        )
+        self.live_threads = ThreadPoolExecutor(cores)
+        self.file_threads, self.enrolment_threads = CapacityLimiter(cores), CapacityLimiter(cores)
         self.camera, self._far, self._models = camera, far, models
         self._idle: deque[tuple[_Kind, Tracker]] = deque(maxlen=_MOST_IDLE_TRACKERS)
         self._lock = threading.Lock()

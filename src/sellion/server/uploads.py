@@ -19,6 +19,8 @@ from sellion.errors import InputError
 from sellion.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from sellion.server.service import Limits, Service
 
+_WRITE_BYTES = 1 << 21  # worth a trip to a thread, where a slow disk holds up no one else
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -82,8 +84,13 @@ def _limited(request: Request, limits: Limits) -> Request:
 async def _save(request: Request, file: BinaryIO) -> str | None:
     """Returns the name that a form gives its file."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        pending = bytearray()
         async for chunk in request.stream():
-            await to_thread.run_sync(file.write, chunk)
+            pending += chunk
+            if len(pending) >= _WRITE_BYTES:
+                await to_thread.run_sync(file.write, pending)
+                pending.clear()
+        file.write(pending)
         return None
     async with request.form(max_files=1, max_fields=8, max_part_size=10_000) as form:
         parts = [part for _, part in form.multi_items()]

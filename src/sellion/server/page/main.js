@@ -44,7 +44,7 @@ function openFile(file) {
     if (file.size > limitMb * 1e6) throw new Error(`${file.name}: larger than the limit of ${limitMb} MB`);
     return `${file.name}: ${await trackFile(file, recording, signal)}.`;
   };
-  open({ file, recording }, `Tracking ${file.name}…`, work, `${file.name} was not read to its end.`);
+  open({ file, recording }, `Tracking ${file.name}…`, work, `${file.name} could not be read in full.`);
 }
 
 function toggleWebcam() {
