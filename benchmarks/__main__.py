@@ -1,4 +1,4 @@
-"""Measure sellion beside MediaPipe and print one table. Exits with 1 if a target is missed."""
+"""Measure sellion beside its peers and print the tables. Exits with 1 if a target is missed."""
 
 import argparse
 import importlib
@@ -16,8 +16,9 @@ from benchmarks.processes import CHECKOUT
 # Each is a module of this package with `run(context) -> list[Figure]`.
 NAMES = (
     "speed", "photos", "wobble", "clips", "no_face", "aflw", "rendered", "survey", "startup",
-    "memory", "clutter", "labels", "recognition", "gallery",
+    "memory", "clutter", "labels", "recognition", "gallery", "turns", "live", "serve", "many",
 )  # fmt: skip
+PAGE = CHECKOUT / "docs" / "figures.md"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,7 +31,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--peer-python", type=Path, metavar="PATH", help="a Python that has MediaPipe 0.10.21")
     add("--work", type=Path, default=work, metavar="DIR", help="for made clips and figures.json")
     add("--quick", action="store_true", help="small sizes, only to check that it all runs")
+    add("--write", action="store_true", help=f"put the tables into {PAGE.relative_to(CHECKOUT)}")
     arguments = parser.parse_args()
+    if arguments.quick and arguments.write:
+        parser.error("the figures of a quick run are not to be quoted")
     if unknown := sorted(set(arguments.names) - set(NAMES)):
         parser.error(f"no benchmark is named {unknown[0]}; there are {', '.join(NAMES)}")
     if not arguments.data.is_dir():
@@ -54,9 +58,15 @@ def main() -> int:
     # Not resolved: a virtual environment's Python is a link that must not be followed.
     peer_python = arguments.peer_python and arguments.peer_python.absolute()
     context = Context(data, work, peer_python, arguments.quick)
-    figures = [figure for name in arguments.names or NAMES for figure in measure(name, context)]
     heading = report.describe_machine() + (". Quick run: not to be quoted" * context.quick)
-    print(report.as_markdown(figures, heading))
+    print(heading)
+    figures: list[Figure] = []
+    for name in arguments.names or NAMES:
+        measured = measure(name, context)
+        figures += measured
+        print(f"\n{name}\n\n{report.as_table(measured)}", flush=True)
+        if arguments.write:
+            report.write_into(PAGE, name, measured)
     (work / "figures.json").write_text(report.as_json(figures, heading))
     return int(any(figure.met is False for figure in figures))
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import platform
+import re
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -23,9 +24,21 @@ def describe_machine() -> str:
     )
 
 
-def as_markdown(figures: list[Figure], heading: str) -> str:
-    rows = [("Figure", "sellion", "MediaPipe", "Target", ""), ("---",) * 5, *map(_cells, figures)]
-    return "\n".join([heading, "", *(f"| {' | '.join(row)} |" for row in rows)])
+def as_table(figures: list[Figure]) -> str:
+    rows = [("Figure", "sellion", "Peer", "Target", ""), ("---",) * 5, *map(_cells, figures)]
+    if all(figure.peer is None for figure in figures):
+        rows = [row[:2] + row[3:] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def write_into(page: Path, name: str, figures: list[Figure]) -> None:
+    """Replace the table that follows the benchmark's mark in a Markdown page."""
+    mark = f"<!-- {name} -->\n"
+    before, found, after = page.read_text("utf-8").partition(mark)
+    if not found:
+        raise ValueError(f"{page} has no line {mark.strip()}")
+    after = re.sub(r"\A(\|.*\n)*", "", after)
+    page.write_text(f"{before}{mark}{as_table(figures)}\n{after}", "utf-8")
 
 
 def as_json(figures: list[Figure], heading: str) -> str:
