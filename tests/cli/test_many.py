@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -198,12 +199,13 @@ def test_a_ray_cluster_of_two_nodes_loses_a_worker_and_no_row():
     write_long_clip()
     Path("in/broken.jpg").write_text("broken")
     with local_cluster() as cluster:
-        command = f"in -o many.csv --rectified many --quiet --ray {cluster.address}"
-        with start(command, env=cluster.environment) as process:
+        command = f"in --rectified many --quiet --ray {cluster.address}"
+        with start(command, env=cluster.environment, stdout=subprocess.PIPE) as process:
             os.kill(wait_for(lambda: reader_of(LONG, cluster.pid), process), signal.SIGKILL)
-            errors = process.communicate()[1]
-    assert errors == track("in -o one.csv --rectified one --quiet", 1).stderr
-    assert (process.returncode, Path("many.csv").read_text()) == (1, Path("one.csv").read_text())
+            rows, errors = process.communicate()
+    one = track("in --rectified one --quiet", 1)
+    assert (process.returncode, rows) == (1, one.stdout)
+    assert re.findall("(?m)^sellion: .*", errors) == one.stderr.splitlines()
     assert contents("many") == contents("one") != {}
 
 

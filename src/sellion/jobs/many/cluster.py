@@ -4,8 +4,10 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
+from contextlib import ExitStack, redirect_stdout
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,9 +25,13 @@ class RayPool:
     """Joins a running cluster, and never starts one. `size` caps the tasks at a time."""
 
     def __init__(self, plan: Plan, address: str, size: int | None) -> None:
-        self._has_joined = not ray.is_initialized()
-        if self._has_joined:
-            _join(address)
+        with ExitStack() as undo:
+            if not ray.is_initialized():
+                # Ray prints a worker's death to standard output, where the rows may be going.
+                undo.enter_context(redirect_stdout(sys.stderr))
+                _join(address)
+                undo.callback(ray.shutdown)
+            self._undo = undo.pop_all()
         self._plan, self._size = ray.put(plan), size
         # Ray would retry a whole batch; the job retries its inputs one by one.
         self._task = ray.remote(num_cpus=1, max_retries=0)(track_batch)
@@ -48,10 +54,9 @@ class RayPool:
         return [(self._busy.pop(task), _outcome(task)) for task in ended]
 
     def close(self) -> None:
-        for task in self._busy:
-            ray.cancel(task, force=True)
-        if self._has_joined:
-            ray.shutdown()
+        with self._undo:
+            for task in self._busy:
+                ray.cancel(task, force=True)
 
 
 def _join(address: str) -> None:

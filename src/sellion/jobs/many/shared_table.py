@@ -35,6 +35,7 @@ class SharedTable:
         self._outputs, self._folder, self._record = outputs, folder, record
         self._name = outputs.table or STANDARD_OUTPUT
         self._is_stream = is_stream(outputs.table)
+        self._stdout = None if outputs.table else sys.stdout.buffer  # before a pool redirects it
         self._open = ExitStack()
         self._table: JoinedTable | None = None
 
@@ -80,8 +81,7 @@ class SharedTable:
     def _start(self) -> JoinedTable:
         self._open.enter_context(naming_errors(self._name))
         path = Path(self._name) if self._is_stream else self._folder / "joined"
-        is_file = self._outputs.table is not None
-        file = self._open.enter_context(path.open("wb")) if is_file else sys.stdout.buffer
+        file = self._stdout or self._open.enter_context(path.open("wb"))
         table = JoinedTable(file, self._outputs.table_format)
         self._open.callback(table.close)
         return table
