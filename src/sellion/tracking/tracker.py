@@ -19,7 +19,6 @@ from sellion.head import HeadModel
 from sellion.identity.decisions import DEFAULT_FAR
 from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
-from sellion.tracking import scales
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CUT, POSSIBLE_CUT, CutDetector
 from sellion.tracking.finder import FaceFinder, Sighting
@@ -27,14 +26,13 @@ from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face, Frame
+from sellion.tracking.searches import Search, VideoSearches, finer_photo_search, photo_search
 from sellion.tracking.track import MIN_LIKENESS, Track, is_beside
 
 MAX_GAP_S = 2.0
 
 _UNKNOWN_LENS = Lens()
 _ASSUMED_FRAME_S = 1 / 30
-_SEARCH_INTERVAL_S, _EAGER_SEARCH_INTERVAL_S = 0.501, 0.15
-_FINE_SEARCH_INTERVAL_S = 1.9
 _KEEP_LOST_S = 3.0
 _DOUBT_S, _DOUBT_IN_A_CROSSING_S = 0.2, 0.9
 _REACH, _REACH_PER_S = 1.0, 1.5  # in face sizes
@@ -110,12 +108,11 @@ class Tracker:
     def analyze(self, image: NDArray[Any] | Picture, camera: Camera | Lens | None = None) -> Frame:
         """The faces of a photo, most prominent first. It leaves the tracks as they are."""
         view = self._view(image, camera or self.camera, 0.0)
-        picture, side_px = view.picture, scales.photo_side_px(view.picture)
-        sightings = self._search(view, side_px, [])
+        search = photo_search(self._searched_part(view))
+        sightings = self._search(view, search, [])
         found = [sighting.outline.box for sighting in sightings]
-        finer_px = scales.finer_side_px(picture, side_px)
-        if finer_px > side_px and (not found or scales.has_small_face(found, picture, side_px)):
-            sightings += self._search(view, finer_px, found)
+        if finer := finer_photo_search(search, found):
+            sightings += self._search(view, finer, found)
         faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
@@ -148,8 +145,12 @@ class Tracker:
         ):
             self._start_afresh()
         self._advance(view)
-        if self._is_search_due(view.time_s, view.time_s - last_s):
-            self._pick_up(view)
+        if len(self._tracks) != self._max_faces:
+            is_eager = not self._tracks or bool(self._lost)
+            known = (track.outline.box for track in self._tracks + self._lost)
+            part, frame_s = self._searched_part(view), view.time_s - last_s
+            for search in self._searches.due(part, view.time_s, frame_s, is_eager, known):
+                self._pick_up(view, search)
         faces = self._to_scale(track.as_face(view) for track in self._tracks)
         if self._namer:
             faces = self._namer.name_frame(faces, view.time_s)
@@ -162,8 +163,8 @@ class Tracker:
     def _start_afresh(self) -> None:
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
-        self._searched_s = self._searched_finely_s = -math.inf
-        self._held_back_s = math.inf
+        self._searches = VideoSearches()
+        self._doubted_since_s = self._doubted_s = -math.inf
 
     def _view(
         self, image: NDArray[Any] | Picture, camera: Camera | Lens | None, time_s: float
@@ -192,40 +193,26 @@ class Tracker:
                 kept.remove(min(b, a, key=lambda track: track.own_likeness))
         if len(kept) < len(self._tracks):
             self._lost += [track for track in self._tracks if track not in kept]
-            self._searched_s = -math.inf
+            self._searches.hurry()
         self._tracks = kept
 
     def _counts(self, view: View, outline: Outline) -> bool:
         return (self._region or view.picture.box).contains(*outline.box.centre_px)
 
-    def _is_search_due(self, time_s: float, frame_s: float) -> bool:
-        if len(self._tracks) == self._max_faces:
-            return False
-        is_eager = not self._tracks or bool(self._lost)
-        interval_s = _EAGER_SEARCH_INTERVAL_S if is_eager else _SEARCH_INTERVAL_S
-        return time_s + frame_s - self._searched_s > interval_s
+    def _searched_part(self, view: View) -> Box:
+        return self._region.intersection(view.picture.box) if self._region else view.picture.box
 
-    def _pick_up(self, view: View) -> None:
-        self._searched_s = view.time_s
-        taken = [track.outline.box for track in self._tracks]
-        side_px, held_back_s = scales.video_side_px(view.picture), math.inf
-        known = [track.outline.box for track in self._tracks + self._lost]
-        is_likely = scales.has_small_face(known, view.picture, 3 * side_px // 2)
-        if is_likely or view.time_s - self._searched_finely_s >= _FINE_SEARCH_INTERVAL_S:
-            side_px = scales.finer_side_px(view.picture, side_px)
-            self._searched_finely_s = view.time_s
-        for sighting in self._search(view, side_px, taken):
+    def _pick_up(self, view: View, search: Search) -> None:
+        for sighting in self._search(view, search, [track.outline.box for track in self._tracks]):
             if track := self._lost_owner(view, sighting):
                 self._lost.remove(track)
                 track.restart(view, sighting)
             elif self._is_in_doubt(view, sighting):
-                held_back_s = min(self._held_back_s, view.time_s)
                 continue
             else:
                 track = Track(next(self._face_ids), self._finder, self._sampler, view, sighting)
             self._tracks.append(track)
         self._tracks.sort(key=lambda track: track.id)
-        self._held_back_s = held_back_s
 
     def _is_in_doubt(self, view: View, sighting: Sighting) -> bool:
         """A face that is still half hidden is unlike itself, so it waits a moment for a new id."""
@@ -234,8 +221,12 @@ class Tracker:
             reach, doubt_s = _REACH + _REACH_PER_S, _DOUBT_IN_A_CROSSING_S
         else:
             reach, doubt_s = _REACH, _DOUBT_S
-        is_near = any(track.distance_to(box, time_s) < reach for track in self._lost)
-        return is_near and time_s - self._held_back_s < doubt_s
+        if not any(track.distance_to(box, time_s) < reach for track in self._lost):
+            return False
+        if time_s - self._doubted_s > _DOUBT_IN_A_CROSSING_S:
+            self._doubted_since_s = time_s
+        self._doubted_s = time_s
+        return time_s - self._doubted_since_s < doubt_s
 
     def _lost_owner(self, view: View, sighting: Sighting) -> Track | None:
         """The lost track that this face is near enough to, and like enough, to be."""
@@ -248,9 +239,10 @@ class Tracker:
                     best, best_score = track, likeness - 0.1 * distance
         return best
 
-    def _search(self, view: View, side_px: int, taken: list[Box]) -> list[Sighting]:
+    def _search(self, view: View, search: Search, taken: list[Box]) -> list[Sighting]:
         most = self._max_faces and self._max_faces - len(taken)
+        part = None if search.part == view.picture.box else search.part
         sightings = self._finder.search(
-            view.picture, view.camera, side_px, self._region, taken, profiles=True
+            view.picture, view.camera, search.side_px, part, taken, profiles=True
         )
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
