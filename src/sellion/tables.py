@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,9 @@ from sellion.errors import InputError
 MAX_CHARACTERS = 64_000_000
 _MAX_TITLE_LINES = 100
 _SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_CODE_FENCE = re.compile(r"```\w*")
+_LONG_WORD = re.compile(r"(\S{200})\S+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -51,6 +54,7 @@ class Row:
 
     def error(self, cause: str) -> InputError:
         """An error that points at this row, for the caller to raise."""
+        cause = _LONG_WORD.sub(r"\1...", cause)
         return InputError(f"{self.path}, line {self.line}: {cause}")
 
 
@@ -58,7 +62,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> list[Ro
     """Read a UTF-8 table whose header has the `required` columns, in any order among others.
 
     The header is the first line that names them all, which also settles the separator. Lines
-    above it are a title. Empty rows and repeats of the header are skipped.
+    above it are a title. Empty rows, repeats of the header and Markdown's fences are skipped.
     """
     name = os.fspath(path)
     text = read_text(name)
@@ -87,7 +91,7 @@ def _rows(
     records = _records(name, lines(), header_line, separator)
     _, header = next(records)
     columns = [as_key(cell) if keep(cell) else "" for cell in header]
-    if twice := [column for column in columns if column and columns.count(column) > 1]:
+    if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
         raise InputError(f"{name}, line {header_line}: two columns are called {twice[0]}")
     decimal_mark = _decimal_mark(_records(name, lines(), header_line + 1, separator))
     for line, cells in records:
@@ -145,7 +149,8 @@ def _records(
     line = start
     try:
         for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
+            cells = [cell.strip() for cell in record]
+            if any(cells) and not (len(cells) == 1 and _CODE_FENCE.fullmatch(cells[0])):
                 yield line, cells
             line = start + reader.line_num
     except csv.Error as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 import sellion
@@ -170,3 +170,17 @@ def test_a_stranger_is_hidden_from_the_frame_in_which_they_appear(portraits, com
     for drawn in read_clip("o.mp4")[0][2:]:
         assert detail(drawn, 360) < 0.15 * detail(frames[-1], 360)
         assert detail(drawn, 80) > 0.7 * detail(frames[-1], 80)
+
+
+def test_enroll_and_verify_take_the_focal_length_from_exif_as_track_does(astronaut):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 200
+    Image.fromarray(astronaut[:300, :400]).save("long.jpg", exif=exif)
+    run("enroll g --name Eileen long.jpg")
+    with sellion.Gallery("g") as gallery:
+        (face,) = sellion.analyze("long.jpg", gallery=gallery)
+        other = gallery.recogniser.template(sellion.analyze("in/a.png")[0])
+        expected = float(gallery.recogniser.template(face) @ other)
+    assert face.match_score > 0.999
+    (row,) = rows(run("verify long.jpg in/a.png").stdout)
+    assert float(row["score"]) == pytest.approx(expected, abs=1e-4)

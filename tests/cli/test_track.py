@@ -176,7 +176,7 @@ def test_bad_options_are_refused_in_one_line_before_any_work(arguments, cause):
 )
 def test_a_missing_extra_is_named(monkeypatch, module, option):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"pip install {module}" in track(f"in {option}", 2).stderr
+    assert ' extra: in a clone of sellion, run pip install ".[' in track(f"in {option}", 2).stderr
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

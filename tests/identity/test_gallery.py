@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -259,3 +260,22 @@ def test_a_path_is_no_gallery(path, astronaut):
 def test_a_rate_is_a_rate(gallery, eileen, far):
     with pytest.raises(InputError, match="false accept rate"):
         gallery.identify([eileen], far)
+
+
+def test_a_forget_that_was_cut_short_is_finished_by_the_next_opening(path, eileen, monkeypatch):
+    class WithoutRoom(sqlite3.Connection):
+        def execute(self, query, *values):
+            if query == "VACUUM":
+                raise sqlite3.OperationalError("database or disk is full")
+            return super().execute(query, *values)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=WithoutRoom))
+        with sellion.Gallery(path) as gallery:
+            gallery.enroll("Eileen", eileen)
+            with pytest.raises(InputError, match="full; they are forgotten, but traces"):
+                gallery.forget("Eileen")
+    size = path.stat().st_size
+    with sellion.Gallery(path) as gallery:
+        assert gallery.people == {}
+    assert path.stat().st_size < size

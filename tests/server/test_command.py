@@ -39,7 +39,7 @@ def test_a_weak_token_is_refused_and_not_shown():
 
 def test_a_missing_extra_is_one_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "sellion[serve]" in refusal()
+    assert 'pip install ".[serve]"' in refusal()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")

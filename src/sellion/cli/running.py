@@ -48,7 +48,7 @@ def run(work: Callable[[], Result], console: Console, must_compile: bool | None 
     from sellion.tracking import needs_compiling
 
     if needs_compiling() if must_compile is None else must_compile:
-        console.note("Compiling for this machine. This happens once and takes up to 30 s.")
+        console.note("Compiling for this machine, as a first run must. This takes up to 30 s.")
     try:
         result = work()
     except InputError as error:

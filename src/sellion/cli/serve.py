@@ -2,14 +2,13 @@
 
 import os
 from contextlib import ExitStack
-from importlib.util import find_spec
 from typing import Annotated
 
 from typer import Option
 
 from sellion.cli import options
 from sellion.cli.running import command, run
-from sellion.errors import InputError
+from sellion.errors import require_extra
 
 _EXTRA = ("fastapi", "python_multipart", "uvicorn", "websockets")
 
@@ -54,8 +53,8 @@ def serve(
 ) -> None:
     """Serve a page for the browser, and an HTTP and WebSocket API."""
     with command(quiet=quiet) as console, ExitStack() as stack:
-        if not all(find_spec(module) for module in _EXTRA):
-            raise InputError("the server needs the serve extra: pip install 'sellion[serve]'")
+        for module in _EXTRA:
+            require_extra(module, "serve", "The server")
         from sellion import server
         from sellion.head import HeadModel
         from sellion.jobs import Gallery

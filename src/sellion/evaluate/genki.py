@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sellion.errors import InputError
+from sellion.tables import read_text
 
 LABELS_FILE = "labels.txt"
 
@@ -21,12 +22,7 @@ def read_genki(folder: Path) -> dict[Path, bool]:
                 f"{folder}: has neither {LABELS_FILE} nor photos in happy/ and neutral/"
             )
         return {photo: mood == "happy" for mood, photos in moods.items() for photo in photos}
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path}: not UTF-8 text") from error
+    lines = read_text(str(path)).splitlines()
     marks = [(number, line.split()[0]) for number, line in enumerate(lines, 1) if line.strip()]
     for number, mark in marks:
         if mark not in {"0", "1"}:

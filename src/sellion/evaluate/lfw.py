@@ -9,9 +9,12 @@ from typing import NamedTuple
 from sellion.errors import InputError
 from sellion.geometry.arrays import Pixels
 from sellion.jobs import analyze
+from sellion.tables import read_text
 from sellion.tracking import Face
 
 PAIRS_FILE = "pairs.txt"
+
+_is_count = re.compile(r"\d{1,9}").fullmatch
 
 
 class Pair(NamedTuple):
@@ -25,14 +28,9 @@ class Pair(NamedTuple):
 def read_pairs(folder: Path) -> list[Pair]:
     """The pairs of `folder`'s protocol: a line `folds n`, then n same and n different a fold."""
     path = folder / PAIRS_FILE
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path}: not UTF-8 text") from error
+    lines = read_text(str(path)).splitlines()
     rows = [(number, fields) for number, line in enumerate(lines, 1) if (fields := _fields(line))]
-    if not rows or len(rows[0][1]) != 2 or not all(n.isdecimal() for n in rows[0][1]):
+    if not rows or len(rows[0][1]) != 2 or not all(map(_is_count, rows[0][1])):
         raise InputError(f"{path}: the first line must give the folds and their size, as '10 300'")
     folds, size = map(int, rows[0][1])
     if not size or len(rows) - 1 != 2 * folds * size:
@@ -40,7 +38,7 @@ def read_pairs(folder: Path) -> list[Pair]:
     pairs = []
     for i, (number, fields) in enumerate(rows[1:]):
         both = [*fields[:2], fields[0], fields[2]] if len(fields) == 3 else fields
-        if len(both) != 4 or not (both[1].isdecimal() and both[3].isdecimal()):
+        if len(both) != 4 or not (_is_count(both[1]) and _is_count(both[3])):
             raise InputError(f"{path}: line {number} is neither 'name i j' nor 'name i name j'")
         a, b = (folder / name / f"{name}_{int(n):04}.jpg" for name, n in (both[:2], both[2:]))
         pairs.append(Pair(a, b, both[0] == both[2], i // (2 * size)))

@@ -1,14 +1,13 @@
 """Rectified against cropped faces: Raducanu and Dornaika's Tables 1 and 2, Figures 5 and 6."""
 
 from collections.abc import Iterable
-from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from sellion.errors import InputError
+from sellion.errors import InputError, require_extra
 from sellion.evaluate.people import People, read_people
 from sellion.evaluate.report import Progress, Report
 from sellion.geometry.arrays import Floats, Ints
@@ -30,8 +29,7 @@ Curves = dict[str, dict[str, dict[str, Floats]]]
 
 def evaluate_rectified(folder: Path, progress: Progress, on_error: OnError) -> Report:
     report = Report("Rectified against cropped faces")
-    if find_spec("sklearn") is None:
-        raise InputError("this experiment needs scikit-learn: pip install 'sellion[evaluate]'")
+    require_extra("sklearn", "evaluate", "This experiment")
     from sellion.identity.manifolds import METHODS
 
     people = read_people(folder, _levels, MOST_PHOTOS, progress, on_error)

@@ -7,14 +7,13 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import sellion
-from sellion.errors import InputError
+from sellion.errors import InputError, require_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,8 +39,7 @@ class Report:
     """
 
     def __init__(self, title: str) -> None:
-        if find_spec("matplotlib") is None:
-            raise InputError("reports need Matplotlib: pip install 'sellion[evaluate]'")
+        require_extra("matplotlib", "evaluate", "A report")
         self.title = title
         self.figures: dict[str, Any] = {}
         """What the JSON holds: numbers, texts, arrays, and dicts and lists of them."""

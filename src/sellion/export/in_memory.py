@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from sellion.errors import InputError
-from sellion.export.extras import require_extra
+from sellion.errors import InputError, require_extra
 from sellion.export.reference import RelativeTo
 from sellion.export.rows import RowLayout
 from sellion.geometry import AngleOrder

@@ -9,8 +9,7 @@ from pathlib import Path, PurePath
 import numpy as np
 from PIL import ExifTags, Image
 
-from sellion.errors import InputError
-from sellion.export.extras import require_extra
+from sellion.errors import InputError, require_extra
 from sellion.export.overlay import SIGNATURE
 from sellion.export.reference import Reference, RelativeTo
 from sellion.export.rows import as_unicode

@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ MODEL_PATH = DATA_DIR / "head_model.npz"
 TEMPLATE_PATH = DATA_DIR / "template.npz"  # MakeHuman's adults, before any survey
 FORMAT_VERSION = 1
 _PART = "part_"
+_MOST_UNPACKED_BYTES = 64_000_000  # the largest that `sellion build` makes has about 5 million
 
 ACTION_NAMES = (
     "jaw_drop",
@@ -109,12 +109,17 @@ class HeadModel:
         """Read a file that `save` wrote. Nothing in it is executed."""
         try:
             with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                members = zipfile.ZipFile(file).infolist()
+                if sum(member.file_size for member in members) > _MOST_UNPACKED_BYTES:
+                    raise InputError(
+                        f"a head model unpacks to at most {_MOST_UNPACKED_BYTES // 10**6} MB"
+                    )
                 version = int(arrays["format_version"])
                 if version != FORMAT_VERSION:
                     raise InputError(
                         f"head model format {version}, but this sellion reads {FORMAT_VERSION}"
                     )
-                return cls(
+                model = cls(
                     arrays["mean_mm"],
                     arrays["triangles"],
                     arrays["shape_mm"],
@@ -122,11 +127,14 @@ class HeadModel:
                     tuple(str(name) for name in arrays["action_names"]),
                     {key.removeprefix(_PART): arrays[key] for key in arrays if _PART in key},
                 )
+            if Path(path) not in (MODEL_PATH, TEMPLATE_PATH):
+                _check_like_default(model)
+            return model
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except Exception as error:  # zipfile and NumPy raise many types on a damaged file
             raise InputError(f"{path}: not a sellion head model, or a damaged one") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -149,6 +157,18 @@ class HeadModel:
             with suppress(OSError):
                 unfinished.unlink()
             raise InputError(f"{path}: {error.strerror or error}") from error
+
+
+def _check_like_default(model: HeadModel) -> None:
+    """Landmark maps and calibrations name vertices and actions by number."""
+    usual = HeadModel.default()
+    is_same_size = model.mean_mm.shape == usual.mean_mm.shape
+    if not (is_same_size and np.array_equal(model.triangles, usual.triangles)):
+        raise InputError("its mesh is not sellion's")
+    if model.action_names != usual.action_names or not len(model.shape_mm):
+        raise InputError("it needs sellion's actions, in order, and directions of shape")
+    if not 1 / 3 < np.abs(model.mean_mm).max() / np.abs(usual.mean_mm).max() < 3:
+        raise InputError("its mean is not the size of a head in millimetres")
 
 
 def _packed(displacement_mm: Floats) -> Floats:

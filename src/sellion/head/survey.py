@@ -17,6 +17,7 @@ SEXES = ("male", "female")
 
 _REQUIRED = ("dimension", "mean_male_mm", "sd_male_mm", "mean_female_mm", "sd_female_mm")
 _LARGEST_SD_SHARE = 0.3  # of the mean; beyond it, draws come close to negative lengths
+_LEAST_SD_MM = 0.01
 _NEWTON_STEPS = 300
 
 
@@ -72,7 +73,7 @@ def read_survey(path: str | os.PathLike[str] = SURVEY_PATH) -> Survey:
             raise InputError(f"{path}: unknown column {column}: try {meant[0]}")
     names = tuple(name for name in DIMENSIONS if name in rows)  # row order must not change draws
     template = HeadModel.load(TEMPLATE_PATH)
-    usual_mm = measure(template.mean_mm, names)
+    usual_mm = measure(template.mean_mm, names).tolist()
     figures_mm = [_figures_mm(rows[name], mm) for name, mm in zip(names, usual_mm, strict=True)]
     mean_mm, sd_mm = np.transpose(figures_mm, (1, 2, 0))
     correlation = _completed(_given_correlation(rows, names), _model_correlation(template, names))
@@ -90,9 +91,9 @@ def _figures_mm(row: Row, usual_mm: float) -> tuple[list[float], list[float]]:
                 f"mean_{sex}_mm is {mean_mm:g}, but this dimension is about {usual_mm:.0f} mm: "
                 "is it in millimetres?"
             )
-        if not 0 < sd_mm <= _LARGEST_SD_SHARE * mean_mm:
+        if not _LEAST_SD_MM <= sd_mm <= _LARGEST_SD_SHARE * mean_mm:
             raise row.error(
-                f"sd_{sex}_mm is {sd_mm:g}: it must be above 0 and at most "
+                f"sd_{sex}_mm is {sd_mm:g}: it must be at least {_LEAST_SD_MM} and at most "
                 f"{_LARGEST_SD_SHARE:.0%} of the mean"
             )
     return means_mm, sds_mm

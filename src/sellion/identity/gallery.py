@@ -112,7 +112,10 @@ class AbstractGallery(ABC):
         """The one that this gallery was given for its recogniser, or else the recogniser's own."""
         recogniser = self.recogniser
         own = self._file.setting(f"calibration {recogniser.fingerprint}")
-        return recogniser.calibration if own is None else Calibration.from_json(own)
+        try:
+            return recogniser.calibration if own is None else Calibration.from_json(own)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from error
 
     def set_calibration(self, calibration: Calibration) -> None:
         self._file.set(f"calibration {self.recogniser.fingerprint}", calibration.as_json())
@@ -191,9 +194,10 @@ class AbstractGallery(ABC):
         known += self._recompute(recogniser, model, missing)
         if name is None and (lost := len(rows) - len(known)):
             _log.warning("%s: %d faces were not found again in their crops", self.path, lost)
-        if len({(len(vector), len(label)) for _, vector, label in known}) > 1:
-            raise InputError(f"{self.path}: the gallery's templates are damaged")
-        return Index.of(known), max((row[0] for row in rows), default=after)
+        try:
+            return Index.of(known), max((row[0] for row in rows), default=after)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.path}: the gallery's templates are damaged") from error
 
     def _recompute(
         self, recogniser: Recogniser, model: HeadModel, names: dict[int, str]

@@ -38,6 +38,11 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "not a sellion gallery",
+    sqlite3.SQLITE_READONLY: "cannot be changed, as it or its folder is read-only",
+    sqlite3.SQLITE_FULL: "the disk is full",
+}
 _SPACE = "(SELECT id FROM spaces WHERE fingerprint = ?)"
 
 
@@ -107,7 +112,8 @@ class GalleryFile:
     @property
     def revision(self) -> int:
         """Changes with every write that does more than add."""
-        return int(self.setting("revision") or 0)
+        rows = self._rows("SELECT value FROM settings WHERE key = 'revision'")
+        return rows[0][0] % 2**62 if rows and isinstance(rows[0][0], int) else 0
 
     def setting(self, key: str) -> str | None:
         rows = self._rows("SELECT value FROM settings WHERE key = ?", key)
@@ -171,8 +177,20 @@ class GalleryFile:
         with self._revising():
             self._check_enrolled(names)
             self._db.executemany("DELETE FROM people WHERE name = ?", ((name,) for name in names))
-        # Deleting zeroes a row, but not the copies left behind when it moved between pages.
-        self._rows("VACUUM")
+            self._rows("INSERT OR REPLACE INTO settings VALUES ('unerased', ?)", self.revision)
+        try:
+            self._erase_traces()
+        except InputError as error:
+            raise InputError(
+                f"{error}; they are forgotten, but traces may stay in the file until it is "
+                "opened with room to rewrite it"
+            ) from error
+
+    def _erase_traces(self) -> None:
+        """Deleting zeroes a row, but not the copies left behind when it moved between pages."""
+        for (mark,) in self._rows("SELECT value FROM settings WHERE key = 'unerased'"):
+            self._rows("VACUUM")
+            self._rows("DELETE FROM settings WHERE key = 'unerased' AND value = ?", mark)
 
     def _file_uri(self, create: bool) -> str:
         path = Path(self.path)
@@ -207,6 +225,8 @@ class GalleryFile:
                 f"{self.path}: gallery format {version} is newer than this sellion, "
                 f"which reads format {FORMAT_VERSION}; upgrade sellion"
             )
+        with suppress(InputError):  # a kill or a full disk may have cut a `forget` short
+            self._erase_traces()
 
     def _is_blank(self) -> bool:
         # SQLite takes a file of one byte for an empty one. The query undoes a half-made gallery.
@@ -234,6 +254,7 @@ class GalleryFile:
             with self._lock:
                 yield
         except sqlite3.DatabaseError as error:
-            is_other = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB
-            cause = "not a sellion gallery" if is_other else error
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, error)
             raise InputError(f"{self.path}: {cause}") from error
+        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+            raise InputError(f"{self.path}: the gallery is damaged") from error

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sellion.compiled import kernel
+from sellion.errors import InputError
 from sellion.geometry.arrays import Floats
 from sellion.identity.recognisers import Template
 from sellion.labels import Label, distances
@@ -43,7 +44,7 @@ class Index:
     @classmethod
     def of(cls, rows: Sequence[tuple[str, bytes, bytes]]) -> "Index":
         """From each template's name, packed vector and packed label."""
-        width = len(rows[0][1]) if rows else 0
+        (width,) = {len(row[1]) for row in rows} or {0}
         codes = np.frombuffer(bytearray().join([row[1] for row in rows]), np.int8)
         codes = codes.reshape(len(rows), width)
         labels = np.frombuffer(b"".join([row[2] for row in rows]), "<f4").reshape(len(rows), 3)
@@ -66,7 +67,7 @@ class Index:
 
     def scores(self, template: Template) -> NDArray[np.float32]:
         if len(self) and template.shape != self.codes.shape[1:]:
-            raise ValueError(f"a template of {template.shape} for an index of {self.codes.shape}")
+            raise InputError("the gallery's templates are damaged: they are not its recogniser's")
         return _dots(self.codes, np.array(template, np.float32)) / self.lengths
 
     def near(self, label: Label, distance: float) -> Mask:

@@ -61,7 +61,7 @@ class Record:
         """Whether there is an earlier record. A mistyped option must not cost its run's work."""
         try:
             earlier = _settings(json.loads(path.read_bytes()))
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             return False
         for name, value in _settings(self._content).items():
             if earlier.get(name) != value:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from sellion.errors import InputError
+from sellion.errors import InputError, require_extra
 from sellion.export import PLOT_SUFFIXES, RelativeTo
-from sellion.export.extras import require_extra
 from sellion.geometry import AngleOrder, HeadPose
 from sellion.head import landmark_map
 

@@ -62,7 +62,8 @@ def subject_faces(
     """The one face of a photo, or a video's sharpest of each pose, best first."""
     with open_media(path) as media:
         if not isinstance(media, Video):
-            return [_subject(path, tracker.analyze(media.read()).faces)]
+            picture = media.read()
+            return [_subject(path, tracker.analyze(picture, media.lens).faces)]
         tracker.reset()
         takes = _Takes()
         for picture, time_s in media.read():

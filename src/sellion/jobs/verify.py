@@ -119,7 +119,8 @@ class VerifyJob:
             with open_media(path) as media:
                 if isinstance(media, Video):
                     raise InputError(f"{path}: a video, not a photo")
-                faces = tracker.analyze(media.read()).faces
+                picture = media.read()
+                faces = tracker.analyze(picture, media.lens).faces
         except InputError as error:
             self.failures += 1
             self._watcher.on_error(error)

@@ -21,6 +21,7 @@ MAX_COORDINATE_PX = 1e6
 _MISSING = {"", "na", "n_a", "nan", "null", "none"}
 _OPENFACE_POINTS = [(f"x_{i}", f"y_{i}") for i in range(68)]
 _SNIFFED_CHARACTERS = 100_000
+_MOST_COUNT = 2**31 - 1  # of frames, faces or seconds
 
 
 class Marks(NamedTuple):
@@ -64,7 +65,7 @@ def landmark_type(name: object, scheme: str) -> int:
     """The row of a landmark that is given by its name, in any letter case, or by its number."""
     names = landmark_map(scheme).names
     text = str(name).strip()
-    number = re.fullmatch(r"0*(\d+)([.,]0*)?", text)
+    number = re.fullmatch(r"0*(\d{1,9})([.,]0*)?", text)
     key = number[1] if number else text if text.startswith("-") else as_key(text)
     if key in names:
         return names.index(key)
@@ -174,4 +175,7 @@ def _point(row: Row, x: str, y: str) -> tuple[float, float]:
 
 
 def _number(row: Row, column: str, default: float) -> float:
-    return row.number(column) if column in row.cells else default
+    value = row.number(column) if column in row.cells else default
+    if abs(value) > _MOST_COUNT:
+        raise row.error(f"{column} is {value:g}, past the limit of {_MOST_COUNT:,}")
+    return value

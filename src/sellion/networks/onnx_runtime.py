@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from sellion.errors import InputError
+from sellion.errors import InputError, require_extra
 from sellion.geometry.arrays import Floats
 
 _NODES_THAT_MAY_SCALE = 8
@@ -16,10 +16,8 @@ _FATAL_ONLY = 4
 def import_extra(name: str) -> ModuleType:
     """A library of the `onnx` extra."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(f"this recogniser needs {name}: pip install 'sellion[onnx]'") from error
+    require_extra(name, "onnx", "This recogniser")
+    return importlib.import_module(name)
 
 
 class OnnxNetwork:

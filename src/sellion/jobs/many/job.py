@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 
 import cv2
 
-from sellion.errors import InputError
-from sellion.export.extras import require_extra
+from sellion.errors import InputError, require_extra
 from sellion.jobs import names
 from sellion.jobs.ledger import Ledger, state_of
 from sellion.jobs.live_frames import live_input
