@@ -51,11 +51,14 @@ def test_a_small_face_beside_a_large_one_is_found(astronaut, grace_hopper):
     assert len(sellion.analyze(scene((large, 220, 180), (small, 520, 120)))) == 2
 
 
-def test_confidence_falls_for_a_face_that_no_head_has(astronaut):
-    rows, cols = np.mgrid[:512, :512].astype(np.float32)
-    bent = cv2.remap(astronaut, cols + 9 * np.sin(rows / 14), rows, cv2.INTER_LINEAR)
-    (true,), (false,) = sellion.analyze(astronaut), sellion.analyze(bent)
-    assert 0 < false.confidence < true.confidence - 0.02 < 1
+def test_confidence_falls_for_a_face_that_is_harder_to_read(astronaut):
+    tiny = cv2.resize(astronaut[:256, 96:352], (64, 64), interpolation=cv2.INTER_AREA)
+    half_covered = astronaut.copy()
+    half_covered[125:175, 170:280] = 90
+    (clear,) = sellion.analyze(astronaut)
+    assert 0.8 < clear.confidence < 1
+    assert 0 < sellion.analyze(tiny)[0].confidence < clear.confidence - 0.1
+    assert 0 < sellion.analyze(half_covered)[0].confidence < clear.confidence
 
 
 @pytest.mark.parametrize("size_px", [(40, 42), (80, 84), (300, 200)])
@@ -98,6 +101,6 @@ def test_real_profiles_are_found_with_less_confidence(shared_data):
         for view in ("front", "left_profile")
     ]
     fronts, profiles = ([faces[0] for faces in view if faces] for view in found)
-    assert len(profiles) >= 0.8 * len(people)
+    assert len(profiles) == len(people)
     assert np.median([face.pose.yaw_deg for face in profiles]) > 65
     assert np.mean([f.confidence for f in profiles]) < np.mean([f.confidence for f in fronts]) - 0.1

@@ -43,7 +43,6 @@ class Gallery(AbstractGallery):
         with _finder_lock:
             finder = _finder(head_model)
             found = finder.look(view.picture, view.camera, square, None, passes=3)
-            found = found or finder.look_in_profile(view.picture, view.camera, crop.box, False)
             if found is None:
                 return None
             acquaintance = Acquaintance(finder.fitter, view, found)

@@ -178,5 +178,5 @@ def _sharpness(face: Face) -> float:
     rgb = face.picture.crop(face.box).resize_rgb(_SHARPNESS_PX)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = np.std(cv2.Laplacian(grey, cv2.CV_32F)) / (grey.std() + 1)
-    closed = max(face.actions["blink_left"], face.actions["blink_right"])
+    closed = np.nan_to_num(max(face.actions["blink_left"], face.actions["blink_right"]))
     return float(detail * face.confidence * (1 - 0.4 * closed))

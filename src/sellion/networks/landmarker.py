@@ -8,15 +8,18 @@ import cv2
 import numpy as np
 
 from sellion.compiled import kernel
-from sellion.geometry.arrays import Floats
+from sellion.geometry.arrays import Floats, Pixels
 from sellion.imaging import Picture
 from sellion.networks.detector import Detection
 from sellion.networks.runtime import Network, read_network
+from sellion.networks.taps import with_taps
 
 _SIDE_PX = 192
 # A crop's side over the face's. The detectors' boxes leave out the forehead; the fit's do not.
 _DETECTION_MARGIN = 1.45
 _POINTS_MARGIN = 1.38
+_CLOSE_EYES = 0.25  # of the box: in profile the line between them may point anywhere
+_FEATURE_TENSORS = 113, 141, 160
 
 
 class Crop(NamedTuple):
@@ -30,7 +33,10 @@ class Crop(NamedTuple):
     @classmethod
     def around_detection(cls, detection: Detection) -> "Crop":
         box = detection.box
-        dx, dy = (detection.keypoints_px[1] - detection.keypoints_px[0]).tolist()
+        right_px, left_px, _, mouth_px, *_ = detection.keypoints_px
+        dx, dy = (left_px - right_px).tolist()
+        if math.hypot(dx, dy) < _CLOSE_EYES * box.w:
+            dy, dx = (((right_px + left_px) / 2 - mouth_px) * (1, -1)).tolist()
         return cls(*box.centre_px, _DETECTION_MARGIN * max(box.w, box.h), math.atan2(dy, dx))
 
     @classmethod
@@ -63,21 +69,31 @@ class Landmarks(NamedTuple):
     """(468, 3): x and y in the picture, and depth from the head's middle on the same scale."""
     presence: float
     """The network's belief, from 0 to 1, that the crop held a face."""
+    features: list[Floats]
+    """Three of its inner layers, of 12, 6 and 3 cells a side."""
 
 
 class Landmarker:
     def __init__(self, models: Path | None = None) -> None:
-        self._network = Network(read_network("face_landmark", models), (_SIDE_PX, _SIDE_PX), (0, 1))
+        content = with_taps(read_network("face_landmark", models), _FEATURE_TENSORS)
+        self._network = Network(content, (_SIDE_PX, _SIDE_PX), (0, 1))
 
     def __call__(self, picture: Picture, crop: Crop) -> Landmarks:
-        # Sampling a large face sparsely would turn its fine detail into noise.
-        side_px = 2 * _SIDE_PX if crop.side_px > 3 * _SIDE_PX else _SIDE_PX
-        rgb = picture.warp_rgb(crop.picture_from_crop(side_px), (side_px, side_px))
-        if side_px != _SIDE_PX:
-            rgb = np.asarray(cv2.resize(rgb, (_SIDE_PX, _SIDE_PX)), np.uint8)
-        points, logit = self._network(rgb)
+        points, logit, *features = self._network(_cut_out(picture, crop))
         points_px = _in_picture(points.reshape(-1, 3), *map(float, crop))
-        return Landmarks(points_px, 0.5 + 0.5 * math.tanh(logit.item() / 2))
+        return Landmarks(points_px, 0.5 + 0.5 * math.tanh(logit.item() / 2), features)
+
+    def features_in_mirror(self, picture: Picture, crop: Crop) -> list[Floats]:
+        return self._network(np.asarray(cv2.flip(_cut_out(picture, crop), 1)))[2:]
+
+
+def _cut_out(picture: Picture, crop: Crop) -> Pixels:
+    # Sampling a large face sparsely would turn its fine detail into noise.
+    side_px = 2 * _SIDE_PX if crop.side_px > 3 * _SIDE_PX else _SIDE_PX
+    rgb = picture.warp_rgb(crop.picture_from_crop(side_px), (side_px, side_px))
+    if side_px != _SIDE_PX:
+        rgb = np.asarray(cv2.resize(rgb, (_SIDE_PX, _SIDE_PX)), np.uint8)
+    return rgb
 
 
 @kernel

@@ -9,10 +9,10 @@ from sellion.fitting.head_fit import NARROWEST_OPEN_LIDS
 from sellion.fitting.surface import SHAPE_DIRECTIONS
 from sellion.labels import Label, ShapeMap, smile_probability
 from sellion.labels.traits import Evidence, Reading
-from sellion.tracking.finder import Sighting
 from sellion.tracking.follower import View
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face
+from sellion.tracking.sighting import Sighting
 
 _FIRST_SHAPE_FITS = 5
 _SHAPE_INTERVAL_S = 0.9
@@ -26,6 +26,7 @@ class Acquaintance:
     def __init__(self, fitter: HeadFitter, view: View, first: Sighting) -> None:
         self._fitter = fitter
         self.person = first.fit.person
+        self.shows_actions = first.has_landmarks
         self._shape_fits = int(first.has_landmarks)
         self._shape_s = self._lids_s = view.time_s
         self._evidence = Evidence()
@@ -52,6 +53,8 @@ class Acquaintance:
     def as_face(self, view: View, face_id: int, confidence: float, outline: Outline) -> Face:
         model = self._fitter.model
         actions = np.minimum(outline.estimate.coefficients, 1).tolist()
+        if not self.shows_actions:
+            actions = [math.nan] * len(actions)
         return Face(
             id=face_id,
             confidence=float(confidence),

@@ -3,48 +3,33 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from sellion.fitting import Estimate, HeadFit, HeadFitter, Person
-from sellion.fitting.keypoints import fit_keypoints
-from sellion.fitting.network_errors import sight_in_head
+from sellion.fitting.glance import Glance
+from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box, Camera
 from sellion.geometry.arrays import Floats
 from sellion.imaging import Picture
-from sellion.networks import Crop, Detection, FaceDetector, Landmarker
+from sellion.networks import Crop, Detection, FaceDetector, Landmarker, Landmarks
+from sellion.networks.pose_network import read_pose
 from sellion.tracking.outline import Outline
+from sellion.tracking.sighting import Sighting, landmark_error_deg, turn_deg
 
-_MIN_PRESENCE = 0.5
-_SURE_PRESENCE = 0.997
-_SURE_SCORE = 0.7
+# Over these turns the pose passes from the landmarks to the pose network; then they are dropped.
+TURNED_DEG, _SIDE_ON_DEG, _UNREADABLE_DEG = 35, 60, 72
+
+_MIN_PRESENCE, _GOOD_PRESENCE = 0.5, 0.9
+_PROFILE_SCORE, _GOOD_SCORE, _SURE_SCORE = 0.55, 0.7, 0.85
 _ODD_MISFIT, _MAX_MISFIT = 2.5, 5.0
 _SETTLED_CROP = 0.1
-_PROFILE_SCORE, _PROFILE_QUALITY, _PROFILE_CONFIDENCE = 0.6, 0.6, 0.5
-_NEW_PROFILE_QUALITY = 0.78
-_TURNED_AWAY_DEG = 48
+_PROFILE_DEG = 48
+_CLEAR_PROFILE_ERROR_DEG, _MAX_GLANCE_ERROR_DEG, _HOPELESS_ERROR_DEG = 10.5, 14, 22
 _SAME_FACE_OVERLAP = 0.35
 _PORTRAIT_SHARE = 0.25
 _SMALL_PORTRAIT_PX = 490
 _SMALLEST_FAR_SIDE_PX = 192
-
-
-class Sighting(NamedTuple):
-    points_px: Floats
-    """The network's (468, 3) points; none where only the detector could see the face."""
-    fit: HeadFit
-    outline: Outline
-    presence: float
-    confidence: float
-
-    @property
-    def is_sure(self) -> bool:
-        return self.presence > _SURE_PRESENCE
-
-    @property
-    def has_landmarks(self) -> bool:
-        return len(self.points_px) > 0
 
 
 class FaceFinder:
@@ -74,9 +59,9 @@ class FaceFinder:
                 if any(is_same_face(detection.box, box) for box in taken):
                     continue
                 sighting = self._confirm(picture, camera, detection)
-                if not sighting and profiles and detection.score > _PROFILE_SCORE:
-                    sighting = self.look_in_profile(picture, camera, detection.box, is_new=True)
-                if sighting and not any(is_same_face(sighting.outline.box, box) for box in taken):
+                if not sighting or not (profiles or sighting.has_landmarks):
+                    continue
+                if not any(is_same_face(sighting.outline.box, box) for box in taken):
                     taken.append(sighting.outline.box)
                     yield sighting
 
@@ -102,58 +87,98 @@ class FaceFinder:
         sighting = None
         for _ in range(passes):
             landmarks = self._landmarker(picture, crop)
-            if landmarks.presence < _MIN_PRESENCE:
+            fitted = self._fitted(landmarks, camera, person, start)
+            if not fitted or turn_deg(fitted.fit.estimate) > TURNED_DEG:
+                glance = Glance.of(read_pose(landmarks.features), crop)
+                is_turned = glance.turn_deg > (TURNED_DEG if fitted else _PROFILE_DEG)
+                if is_turned and glance.error_deg < _HOPELESS_ERROR_DEG:
+                    # A followed head's crop is seldom off, and its track averages the looks.
+                    if not start or crop.distance_to(glance.crop) > _SETTLED_CROP:
+                        landmarks, glance = self._look_closer(picture, glance, not start)
+                        fitted = self._fitted(landmarks, camera, person, start) or fitted
+                    return self._joined(fitted, glance, camera, person) or sighting
+            if not fitted:
                 break
-            fit = self.fitter.fit(landmarks.points_px, camera, person, start)
-            misfit = fit.misfit
-            if person and misfit > _ODD_MISFIT:  # a grimace that the actions lack is still a face
-                misfit = self.fitter.fit(landmarks.points_px, camera, None, fit.estimate).misfit
-            if not misfit < _MAX_MISFIT:
-                break
-            outline = self.outline(
-                fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera
-            )
-            confidence = landmarks.presence / (1 + (misfit / 3.2) ** 4)
-            sighting = Sighting(landmarks.points_px, fit, outline, landmarks.presence, confidence)
-            used, crop, start = crop, outline.crop, fit.estimate
+            sighting, used = fitted, crop
+            crop, start = fitted.outline.crop, fitted.fit.estimate
             if used.distance_to(crop) < _SETTLED_CROP:
                 break
         return sighting
 
-    def look_in_profile(
-        self, picture: Picture, camera: Camera, box: Box, is_new: bool
-    ) -> Sighting | None:
-        """A head turned too far for the landmark network, from the detector's six points."""
-        detection = Detection(1.0, box, np.zeros((0, 2)))
-        found = fit_keypoints(self._detector, picture, detection, camera, self.fitter.model)
-        least = _NEW_PROFILE_QUALITY if is_new else _PROFILE_QUALITY
-        # From the front the landmark network would have seen a face, had there been one.
-        if not found or found.quality < least or not is_turned_away(found.estimate):
-            return None
-        person, nothing = self.fitter.stranger, np.zeros((3, 0))
-        fit = HeadFit(found.estimate, person, nothing, nothing, person.open_lids)
-        outline = self.outline(fit.estimate, self.fitter.surface.rest_mm(person.shape), camera)
-        return Sighting(nothing.T, fit, outline, 0.0, _PROFILE_CONFIDENCE * found.quality)
-
     def outline(self, estimate: Estimate, rest_mm: Floats, camera: Camera) -> Outline:
         return Outline.of(estimate, rest_mm, self.fitter.surface.action_mm, camera)
 
+    def _fitted(
+        self, landmarks: Landmarks, camera: Camera, person: Person | None, start: Estimate | None
+    ) -> Sighting | None:
+        points_px, presence, _ = landmarks
+        if presence < _MIN_PRESENCE:
+            return None
+        fit = self.fitter.fit(points_px, camera, person, start)
+        misfit = fit.misfit
+        if person and misfit > _ODD_MISFIT:  # a grimace that the actions lack is still a face
+            misfit = self.fitter.fit(points_px, camera, None, fit.estimate).misfit
+        if not misfit < _MAX_MISFIT:
+            return None
+        outline = self._outline_of(fit, camera)
+        error_deg = landmark_error_deg(outline, misfit, presence)
+        return Sighting(points_px, fit, outline, presence, error_deg)
+
+    def _look_closer(
+        self, picture: Picture, first: Glance, in_mirror_too: bool
+    ) -> tuple[Landmarks, Glance]:
+        landmarks = self._landmarker(picture, first.crop)
+        glances = [first, Glance.of(read_pose(landmarks.features), first.crop)]
+        if in_mirror_too and glances[-1].turn_deg > _PROFILE_DEG:
+            crop = glances[-1].crop
+            features = self._landmarker.features_in_mirror(picture, crop)
+            glances.append(Glance.of(read_pose(features), crop, mirrored=True))
+        return landmarks, Glance.mean(glances)
+
+    def _joined(
+        self, fitted: Sighting | None, glance: Glance, camera: Camera, person: Person | None
+    ) -> Sighting | None:
+        """The landmarks' word near the front, the pose network's from the side."""
+        if glance.presence < _GOOD_PRESENCE or glance.error_deg > _MAX_GLANCE_ERROR_DEG:
+            return fitted
+        estimate = glance.as_estimate(camera, len(self.fitter.model.action_mm))
+        if fitted and glance.turn_deg < _UNREADABLE_DEG:
+            share = float(np.interp(glance.turn_deg, (TURNED_DEG, _SIDE_ON_DEG), (0, 1)))
+            fit = fitted.fit._replace(estimate=fitted.fit.estimate.copy())
+            move(fit.estimate, share * twist_between(fit.estimate, estimate))
+            error_deg = fitted.error_deg + share * (glance.error_deg - fitted.error_deg)
+            outline = self._outline_of(fit, camera)
+            return fitted._replace(fit=fit, outline=outline, error_deg=error_deg)
+        # From the front the landmark network would have seen a face, had there been one.
+        if glance.turn_deg < _PROFILE_DEG:
+            return None
+        person, nothing = person or self.fitter.stranger, np.zeros((3, 0))
+        fit = HeadFit(estimate, person, nothing, nothing, person.open_lids)
+        presence = fitted.presence if fitted else 0.0
+        return Sighting(nothing.T, fit, self._outline_of(fit, camera), presence, glance.error_deg)
+
+    def _outline_of(self, fit: HeadFit, camera: Camera) -> Outline:
+        return self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera)
+
     def _confirm(self, picture: Picture, camera: Camera, detection: Detection) -> Sighting | None:
-        """A face needs one of the two networks to be sure of it; each is fooled by other things."""
         sighting = self.look(picture, camera, Crop.around_detection(detection), None, passes=3)
-        if sighting and (detection.score > _SURE_SCORE or sighting.is_sure):
-            return sighting
-        return None
+        return sighting if sighting and detection.score > _score_needed(sighting) else None
+
+
+def _score_needed(sighting: Sighting) -> float:
+    """Each network is fooled by other things: the less sure the others, the surer the detector."""
+    if sighting.is_sure:
+        return 0.0
+    is_profile = turn_deg(sighting.fit.estimate) > _PROFILE_DEG
+    if is_profile and sighting.error_deg < _CLEAR_PROFILE_ERROR_DEG:
+        return _PROFILE_SCORE
+    return _GOOD_SCORE if is_profile or sighting.presence > _GOOD_PRESENCE else _SURE_SCORE
 
 
 def prominence(face: Box, picture: Box) -> float:
     """Larger for a large face, and for one near the middle."""
     off_centre = math.dist(face.centre_px, picture.centre_px) / math.hypot(picture.w, picture.h)
     return math.sqrt(face.area_px) * (1 - 1.4 * min(off_centre, 0.5))
-
-
-def is_turned_away(estimate: Estimate) -> bool:
-    return bool(sight_in_head(estimate)[2] < math.cos(math.radians(_TURNED_AWAY_DEG)))
 
 
 def is_same_face(a: Box, b: Box) -> bool:

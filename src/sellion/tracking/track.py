@@ -6,16 +6,18 @@ import numpy as np
 
 from sellion.appearance import FaceSampler, Snapshot
 from sellion.fitting import Estimate
+from sellion.fitting.glance import crop_for
 from sellion.fitting.network_errors import sight_in_head
 from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
-from sellion.tracking.finder import FaceFinder, Sighting, is_turned_away
+from sellion.tracking.finder import TURNED_DEG, FaceFinder
 from sellion.tracking.follower import Follower, View
 from sellion.tracking.key_frames import POOR_MISMATCH, KeyFrame
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face
+from sellion.tracking.sighting import Sighting, turn_deg
 
 # Below this the two pictures are of different faces; one face's own are seldom so unlike.
 MIN_LIKENESS = 0.58
@@ -128,9 +130,11 @@ class Track:
         is_followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
         start = self._follower.estimate if is_followed else None
         outline = self._outline(view, start) if start else self.outline
-        sighting = finder.look(picture, camera, outline.crop, self._acquaintance.person, 2, start)
-        if not sighting and is_turned_away(outline.estimate):
-            sighting = finder.look_in_profile(picture, camera, outline.box, is_new=False)
+        is_turned = turn_deg(outline.estimate) > TURNED_DEG
+        crop = crop_for(outline.estimate, camera) if is_turned else outline.crop
+        sighting = finder.look(picture, camera, crop, self._acquaintance.person, 2, start)
+        if sighting and not sighting.has_landmarks and not is_turned:
+            sighting = None  # no head turns that fast; something has come before the face
         self._missed_since_s = min(self._missed_since_s, time_s)
         return sighting
 
@@ -153,6 +157,7 @@ class Track:
     def _mark_key(self, view: View, sighting: Sighting, before: KeyFrame | None) -> None:
         self._key = KeyFrame(self._follower, view.time_s, before)
         self._key_confidence, self._missed_since_s = sighting.confidence, math.inf
+        self._acquaintance.shows_actions = sighting.has_landmarks
         self._rest_mm = self._finder.fitter.surface.rest_mm(self._acquaintance.person.shape)
 
     def _show(self, view: View) -> None:

@@ -21,12 +21,13 @@ from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CUT, POSSIBLE_CUT, CutDetector
-from sellion.tracking.finder import FaceFinder, Sighting
+from sellion.tracking.finder import FaceFinder
 from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face, Frame
 from sellion.tracking.searches import Search, VideoSearches, finer_photo_search, photo_search
+from sellion.tracking.sighting import Sighting
 from sellion.tracking.track import MIN_LIKENESS, Track, is_beside
 
 MAX_GAP_S = 2.0
