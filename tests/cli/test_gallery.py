@@ -184,3 +184,25 @@ def test_enroll_and_verify_take_the_focal_length_from_exif_as_track_does(astrona
     assert face.match_score > 0.999
     (row,) = rows(run("verify long.jpg in/a.png").stdout)
     assert float(row["score"]) == pytest.approx(expected, abs=1e-4)
+
+
+def masked(rgb):
+    points_px = sellion.analyze(rgb)[0].landmarks_px("ibug68")[[*range(2, 15), 29]]
+    return cv2.fillConvexPoly(rgb.copy(), cv2.convexHull(np.int32(points_px)), (170, 200, 225))
+
+
+def test_a_mask_does_not_make_strangers_one_person(astronaut, grace_hopper):
+    save(masked(astronaut), "a.png")
+    save(masked(grace_hopper), "b.png")
+    write_clip("a.mp4", [masked(astronaut)] * 4)
+    assert run("enroll g --name Eileen a.png a.mp4", 1).stderr.count("hide the face") == 2
+    with sellion.Gallery("g") as gallery, pytest.raises(sellion.InputError, match="mask"):
+        gallery.enroll("Eileen", sellion.analyze("a.png")[0])
+    verdicts = [rows(run(f"verify a.png b.png --far {far}").stdout)[0]["same"] for far in (0.5, 1)]
+    assert verdicts == ["0", "1"]
+    assert "no one is enrolled" in run("watch g in/a.jpg").stderr
+
+
+def test_two_profiles_are_not_judged_the_same(shared_data):
+    photo = shared_data / "london/004/neutral_left_profile.jpg"
+    assert rows(run(f"verify '{photo}' '{photo}'").stdout)[0]["same"] == "0"

@@ -115,3 +115,10 @@ def test_a_source_names_the_same_file_and_is_no_formula(frame, source):
 def test_a_name_that_is_not_utf8_is_escaped(frame, table_format):
     [row] = rows_of([replace(frame, source=os.fsdecode(b"caf\xe9.jpg"))], table_format)
     assert row["source"] == r"caf\udce9.jpg"
+
+
+@pytest.mark.parametrize("table_format", ["csv", "jsonl", "parquet"])
+def test_actions_that_were_not_seen_are_empty(frame, table_format):
+    face = replace(frame.faces[0], actions=dict.fromkeys(ACTION_NAMES, float("nan")))
+    (row,) = rows_of([replace(frame, faces=(face,))], table_format)
+    assert {row[name] for name in (*ACTION_NAMES, "expression")} == {None}

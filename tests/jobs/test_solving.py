@@ -171,3 +171,13 @@ def test_a_model_brings_its_own_prototypes(tmp_path, count):
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(sellion.InputError, match=cause):
         sellion.solve(**{"size": SIZE, **arguments})
+
+
+def test_a_slip_in_units_or_size_gives_a_reason_and_no_pose():
+    for solution, reason in (
+        (sellion.solve(marks() / SIZE, size=SIZE), "in pixels"),
+        (sellion.solve(marks(), size=(240, 320)), "outside a picture of 240x320"),
+    ):
+        assert (solution.face, solution.genuine.any()) == (None, False)
+        assert reason in solution.reason
+    assert sellion.solve(marks(), size=(np.median(marks()[:, 0]), 480)).face

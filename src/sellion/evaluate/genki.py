@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sellion.errors import InputError
+from sellion.media.files import PHOTO_SUFFIXES
 from sellion.tables import read_text
 
 LABELS_FILE = "labels.txt"
@@ -16,7 +17,7 @@ def read_genki(folder: Path) -> dict[Path, bool]:
     """
     path = folder / LABELS_FILE
     if not path.exists():
-        moods = {mood: sorted(folder.glob(f"{mood}/[!.]*.jpg")) for mood in ("neutral", "happy")}
+        moods = {mood: _photos(folder / mood) for mood in ("neutral", "happy")}
         if not all(moods.values()):
             raise InputError(
                 f"{folder}: has neither {LABELS_FILE} nor photos in happy/ and neutral/"
@@ -30,3 +31,7 @@ def read_genki(folder: Path) -> dict[Path, bool]:
     if not marks:
         raise InputError(f"{path}: is empty")
     return {folder / "files" / f"file{n:04}.jpg": m == "1" for n, (_, m) in enumerate(marks, 1)}
+
+
+def _photos(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in PHOTO_SUFFIXES)

@@ -70,7 +70,9 @@ def score_pairs(
         listed = lfw.read_pairs(folder)
         paths, known = lfw.photos(listed), {}
         if missing := [path for path in paths if not path.is_file()]:
-            raise InputError(f"{missing[0]}: in {lfw.PAIRS_FILE}, but missing ({len(missing)} are)")
+            raise InputError(
+                f"{missing[0]}: in {lfw.PAIRS_FILE}, but missing (1 of {len(missing)})"
+            )
         for i, path in enumerate(paths):
             progress("Faces", i / len(paths))
             try:

@@ -32,7 +32,7 @@ class RowLayout:
     names: bool = False
     """Whether there is a gallery."""
     solved: bool = False
-    """Whether the frames are `Solution`s, whose landmarks may not show every action."""
+    """Whether the frames are `Solution`s, which add the note columns."""
     relative_to: RelativeTo = "camera"
     many_sources: bool = False
     """Whether the rows come from several inputs, which OpenFace's columns do not tell apart."""
@@ -69,7 +69,7 @@ class RowLayout:
             (["match_score"] * self.names, SCORE_DECIMALS),
             ([f"lm_{point}_{axis}" for point in points for axis in "xy"], 2),
         )
-        optional = "expression", "name", "match_score", *ACTION_NAMES * self.solved
+        optional = "expression", "name", "match_score", *ACTION_NAMES
         return tuple(
             Column(name, decimals, name in optional) for names, decimals in groups for name in names
         )

@@ -11,6 +11,7 @@ from typing import Protocol, Self
 from sellion.errors import InputError
 from sellion.geometry import Camera
 from sellion.head import HeadModel
+from sellion.identity.coverings import COVERED, is_covered
 from sellion.identity.crops import Crop
 from sellion.identity.decisions import baseline
 from sellion.identity.gallery_file import GalleryFile, StoredTemplate
@@ -121,9 +122,14 @@ class AbstractGallery(ABC):
         self._file.set(f"calibration {self.recogniser.fingerprint}", calibration.as_json())
 
     def enroll(self, name: str, face: EnrollableFace) -> bool:
-        """Add a face to a person, who may be new. False if it repeats one that they have."""
+        """Add a face to a person, who may be new. False if it repeats one that they have.
+
+        A covered face is refused: it would lend its name to anyone who is covered alike.
+        """
         name, recogniser = clean_name(name), self.recogniser
         template = recogniser.template(face)
+        if is_covered(face):
+            raise InputError(f"{name} was not enrolled: {COVERED}")
         stored = StoredTemplate(pack_template(template), pack_label(face.label))
         crop = Crop.of(face.picture, face.camera, face.box, face.landmarks_px("five")).as_stored()
         calibration = self.calibration

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 ModelSource = HeadModel | str | os.PathLike[str] | None
 Size = tuple[int, int]
 
+_FRACTION = 2.0  # MediaPipe's run from 0 to 1, and past it for a face at the edge
+_OUT = 0.75  # of the points; a detector still marks a face that is half out of the picture
+
 
 def solve(
     points_px: ArrayLike | Mapping[Any, ArrayLike],
@@ -93,19 +96,31 @@ def solve_marks(marks: Marks, camera: Camera, model: HeadModel) -> Solution:
     outcome = solver.solve(marks.types[is_given], marks.points_px[is_given], camera)
     genuine = np.zeros(len(is_given), bool)
     genuine[is_given] = outcome.genuine
+    slip = _slip(marks.points_px[is_given], marks.points_px[genuine], camera)
+    genuine &= not slip
     names = landmark_map(marks.scheme).names
     return Solution(
         marks.frame,
         marks.time_s,
-        (_face(outcome.fit, marks.face_id, camera, model),) if outcome.fit else (),
+        (_face(outcome.fit, marks.face_id, camera, model),) if outcome.fit and not slip else (),
         camera,
         marks.source,
         landmarks=tuple([names[t] for t in marks.types.tolist()]),
         points_px=marks.points_px,
         genuine=genuine,
         hypotheses_tried=outcome.hypotheses_tried,
-        reason=marks.failure or outcome.reason,
+        reason=marks.failure or slip or outcome.reason,
     )
+
+
+def _slip(points_px: Floats, genuine_px: Floats, camera: Camera) -> str:
+    """What is wrong with the units or the size, either of which would give a wrong pose."""
+    size_px = camera.width_px, camera.height_px
+    if len(points_px) > 1 and np.ptp(points_px) > 0 and np.abs(points_px).max() < _FRACTION:
+        return "the points look like fractions of the picture: give them in pixels"
+    if len(genuine_px) and ((genuine_px < 0) | (genuine_px > size_px)).any(axis=1).mean() > _OUT:
+        return f"the head lies outside a picture of {size_px[0]}x{size_px[1]}: check the size"
+    return ""
 
 
 def as_model(source: ModelSource) -> HeadModel:

@@ -13,6 +13,7 @@ import numpy as np
 from sellion.errors import InputError
 from sellion.geometry import Box
 from sellion.identity.changes import ChangeWatch
+from sellion.identity.coverings import COVERED, is_covered
 from sellion.identity.evidence import Aspect, aspect_of, worth_of
 from sellion.identity.recognisers import Calibration, Recogniser
 from sellion.jobs.frames import OnError, list_inputs
@@ -80,6 +81,8 @@ def _subject(path: str, faces: Sequence[Face]) -> Face:
         raise InputError(
             f"{path}: it is unclear which of its {len(faces)} faces is meant; crop it to one"
         )
+    if is_covered(face):
+        raise InputError(f"{path}: {COVERED}")
     return face
 
 
@@ -145,7 +148,15 @@ class _Takes:
                 f"{path}: it is unclear who is meant, as it seems to show several people; "
                 "trim or crop it to one"
             )
-        return _best_of_each_aspect(theirs)
+        shots = [
+            (aspect, shot)
+            for take in theirs
+            for aspect, shot in take.shots.items()
+            if not is_covered(shot.face)
+        ]
+        if not shots:
+            raise InputError(f"{path}: {COVERED}")
+        return _best_of_each_aspect(shots)
 
     def _longest(self) -> list[_Take]:
         return sorted(self._takes, key=lambda take: -take.frames)[:_MOST_TAKES]
@@ -163,10 +174,8 @@ def _of_one_person(takes: list[_Take], recogniser: Recogniser, least: float) -> 
             yield take
 
 
-def _best_of_each_aspect(takes: Iterable[_Take]) -> list[Face]:
-    shots = sorted(
-        (item for take in takes for item in take.shots.items()), key=lambda i: i[1].sharpness
-    )
+def _best_of_each_aspect(by_aspect: Iterable[tuple[Aspect, _Shot]]) -> list[Face]:
+    shots = sorted(by_aspect, key=lambda item: item[1].sharpness)
     sharpest = shots[-1][1].sharpness
     best = [shot for shot in dict(shots).values() if shot.sharpness >= _MIN_SHARPNESS * sharpest]
     faces = sorted((shot.face for shot in best), key=lambda face: -worth_of(face))

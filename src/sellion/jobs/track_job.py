@@ -1,5 +1,6 @@
 """The job behind `sellion track`: files in, files out."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -61,6 +62,8 @@ def open_gallery(options: TrackOptions) -> Gallery | None:
 def guarded_gallery(options: TrackOptions, outputs: Outputs) -> Gallery | None:
     """The gallery, once it is sure that the table is not to be written over it."""
     gallery = open_gallery(options)
+    if gallery is not None and not gallery.people:
+        logging.getLogger("sellion").warning("%s: no one is enrolled yet", gallery.path)
     if gallery is not None and outputs.table:
         Guard([MediaFile(gallery.path, gallery.path)]).check(Path(outputs.table))
     return gallery

@@ -1,5 +1,6 @@
 """The job behind `sellion verify`: whether two photos show the same person."""
 
+import math
 import os
 import sys
 from collections import Counter
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from sellion.errors import InputError
 from sellion.export.rows import SCORE_DECIMALS
 from sellion.export.tables import csv_path
+from sellion.identity.coverings import is_covered
+from sellion.identity.evidence import is_side_on
 from sellion.identity.recognisers import Recogniser, Template
 from sellion.jobs.guard import Guard
 from sellion.jobs.outputs import check_writable
@@ -28,6 +31,12 @@ class PhotoPath(NamedTuple):
 
 
 Pair = tuple[PhotoPath, PhotoPath]
+
+
+class _Look(NamedTuple):
+    template: Template
+    is_side_on: bool
+    is_covered: bool
 
 
 def read_pairs(table: str) -> list[Pair]:
@@ -64,7 +73,7 @@ class VerifyJob:
         self._pairs, self._output, self._watcher = pairs, output, watcher
         # A template is kept only while a later pair needs it.
         self._uses = Counter(photo.path for pair in pairs for photo in pair)
-        self._templates: dict[str, Template | None] = {}
+        self._looks: dict[str, _Look | None] = {}
         if output is not None:
             check_writable(output)
             if Path(output).suffix.lower() != ".csv" and not Path(output).is_char_device():
@@ -79,7 +88,7 @@ class VerifyJob:
                 if self._watcher.wants_stop:
                     break
                 self._watcher.on_frame(pair[0].path, done / len(self._pairs))
-                a, b = (self._template(photo.path, tracker, recogniser) for photo in pair)
+                a, b = (self._look(photo.path, tracker, recogniser) for photo in pair)
                 cells = self._judge(a, b, threshold)
                 waiting.append(
                     ",".join([*(csv_path(photo.given) for photo in pair), *cells]) + "\n"
@@ -99,22 +108,24 @@ class VerifyJob:
         line = f"{counted(self.compared, 'pair')} compared, {self.same:,} judged the same"
         return line + f"; {unscored:,} without a score" * (unscored > 0)
 
-    def _judge(self, a: Template | None, b: Template | None, threshold: float | None) -> list[str]:
+    def _judge(self, a: _Look | None, b: _Look | None, threshold: float | None) -> list[str]:
         if a is None or b is None:
             return ["", "0"]
-        score = float(a @ b)
-        is_same = threshold is not None and score >= threshold
+        score = float(a.template @ b.template)
+        # No calibration holds for these, in which strangers score as high as one person does.
+        is_unsure = a.is_side_on or b.is_side_on or (a.is_covered and b.is_covered)
+        is_same = threshold is not None and (-math.inf if is_unsure else score) >= threshold
         self.compared += 1
         self.same += is_same
         return [f"{score:.{SCORE_DECIMALS + 2}f}", "" if threshold is None else str(int(is_same))]
 
-    def _template(self, path: str, tracker: Tracker, recogniser: Recogniser) -> Template | None:
-        if path not in self._templates:
-            self._templates[path] = self._compute(path, tracker, recogniser)
+    def _look(self, path: str, tracker: Tracker, recogniser: Recogniser) -> _Look | None:
+        if path not in self._looks:
+            self._looks[path] = self._compute(path, tracker, recogniser)
         self._uses[path] -= 1
-        return self._templates[path] if self._uses[path] else self._templates.pop(path)
+        return self._looks[path] if self._uses[path] else self._looks.pop(path)
 
-    def _compute(self, path: str, tracker: Tracker, recogniser: Recogniser) -> Template | None:
+    def _compute(self, path: str, tracker: Tracker, recogniser: Recogniser) -> _Look | None:
         try:
             with open_media(path) as media:
                 if isinstance(media, Video):
@@ -129,4 +140,4 @@ class VerifyJob:
             self.faceless.append(path)
             self._watcher.on_error(InputError(f"{path}: no face was found"))
             return None
-        return recogniser.template(faces[0])
+        return _Look(recogniser.template(faces[0]), is_side_on(faces[0]), is_covered(faces[0]))

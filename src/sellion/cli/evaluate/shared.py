@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sellion.cli.console import INTERRUPTED, Console
+from sellion.cli.console import INTERRUPTED
+from sellion.cli.running import command
 from sellion.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,40 +25,39 @@ Output = Annotated[
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print errors only.")]
 
-_REFUSED = 2
-
 
 def run_experiment(
     name: str, output: Path | None, quiet: bool, experiment: Callable[["Progress"], "Report"]
 ) -> None:
     """Run `experiment` under a progress bar and write its report, as `name` in a folder."""
-    with Console(quiet=quiet, rows_on_stdout=False) as console:
+    with command(quiet=quiet) as console:
 
         def progress(stage: str, share_done: float) -> None:
             if console.wants_stop:
                 raise typer.Exit(INTERRUPTED)
             console.on_frame(stage, share_done)
 
-        try:
-            paths = None if output is None else _prepare(name, output)
-            report = experiment(progress)
-            console.hide_bar()
-            if paths is None:
-                typer.echo(report.as_json(), nl=False)
-            else:
-                report.write(*paths)
-                console.note(f"Wrote {paths[0]} and {paths[1]}")
-        except InputError as error:
-            console.on_error(error)
-            raise typer.Exit(_REFUSED) from None
+        paths = None if output is None else _prepare(name, output)
+        report = experiment(progress)
+        console.hide_bar()
+        if paths is None:
+            typer.echo(report.as_json(), nl=False)
+        else:
+            report.write(*paths)
+            console.note(f"Wrote {paths[0]} and {paths[1]}")
 
 
 def _prepare(name: str, output: Path) -> tuple[Path, Path]:
     """The two paths. Their folder is made now, so that a slip shows before the work, not after."""
+    from sellion.jobs.outputs import check_writable
+
     is_file = output.suffix.lower() in {".json", ".html"} and not output.is_dir()
     path = output if is_file else output / name
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{path.parent}: cannot be made a folder: {error.strerror}") from error
-    return path.with_suffix(".json"), path.with_suffix(".html")
+    paths = path.with_suffix(".json"), path.with_suffix(".html")
+    for path in paths:
+        check_writable(str(path))
+    return paths

@@ -39,8 +39,8 @@ class EmbeddedRecogniser:
         # Other descriptors need another whitening, so its file stands for both.
         self.fingerprint = hashlib.sha256(WHITENING_PATH.read_bytes()).hexdigest()[:32]
         with np.load(WHITENING_PATH) as arrays:
-            self._whitening = Whitening(arrays["mean"], arrays["codes"] * arrays["steps"])
+            self.whitening = Whitening(arrays["mean"], arrays["codes"] * arrays["steps"])
             self.calibration = Calibration.from_json(str(arrays["calibration"]))
 
     def template(self, face: FittedFace) -> Template:
-        return as_template(self._whitening(describe(face)))
+        return as_template(self.whitening(describe(face)))
