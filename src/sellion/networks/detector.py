@@ -1,7 +1,7 @@
 """Finding faces of any size with the two BlazeFace detectors."""
 
 import math
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _SAME_FACE_OVERLAP = 0.3
 # of 32. The short-range one finds those from a sixth of the picture to all of it.
 _LARGEST_FULL_RANGE_FACE_PX = 90
 _SIDE_MULTIPLE_PX = 32
+_SMALL_INPUT_PX = 320 * 256
 _SHORT_RANGE_SIDE_PX = 128
 _SHORT_RANGE_SMALLEST_SHARE = 1 / 6
 
@@ -41,7 +42,9 @@ class FaceDetector:
         full_range = read_network("face_detection_full_range_sparse", models)
         square = (_SHORT_RANGE_SIDE_PX, _SHORT_RANGE_SIDE_PX)
         self._short_range = cache(lambda: Network(short_range, square, (-1, 1)))
-        self._full_range = lru_cache(12)(lambda size_px: Network(full_range, size_px, (-1, 1)))
+        sized = partial(Network, full_range, input_range=(-1, 1))
+        # A network's buffers grow with its input, so few of the large ones are kept.
+        self._small, self._large = lru_cache(10)(sized), lru_cache(2)(sized)
 
     def detect_far(self, picture: Picture, side_px: int) -> list[Detection]:
         """Faces too small for `detect_near`, down to about 20 px with the longer side at `side_px`."""
@@ -65,7 +68,8 @@ class FaceDetector:
             for length_px in (picture.width_px, picture.height_px)
         )
         anchors_px = _anchors_px((width, height), ((4, 1),))
-        return _detect(self._full_range((width, height)), anchors_px, picture, (width, height))
+        sized = self._small if width * height <= _SMALL_INPUT_PX else self._large
+        return _detect(sized((width, height)), anchors_px, picture, (width, height))
 
 
 @lru_cache(16)

@@ -1,7 +1,7 @@
 """When, where and how finely to search for faces.
 
 The far detector finds nearly all faces of 30 px in its input, and about half of those of 20. A
-search at twice the size costs four times as much, so it is kept for where small faces are likely.
+search at nearly twice the size costs four times as much, so it is kept for where small faces are likely.
 """
 
 import math
@@ -29,10 +29,9 @@ def photo_search(whole: Box) -> Search:
     return Search(whole, min(max(round(scale * _longer_px(whole)), _LEAST_SIDE_PX), 2048))
 
 
-def finer_photo_search(first: Search, found: list[Box]) -> Search | None:
-    side_px = min(2 * first.side_px, round(_longer_px(first.part)))
+def finer_photo_searches(first: Search, found: list[Box]) -> list[Search]:
     is_worthwhile = not found or _has_small_face(found, first, _SMALL_IN_PHOTO_PX)
-    return Search(first.part, side_px) if is_worthwhile and side_px > first.side_px else None
+    return _quarters(first) if is_worthwhile else []
 
 
 class VideoSearches:
@@ -56,7 +55,7 @@ class VideoSearches:
             searches, self._whole_s = [search], time_s
             is_likely = _has_small_face(known, search, _SMALL_IN_VIDEO_PX)
             is_due = time_s - self._fine_s >= (0.9 * _INTERVAL_S if is_likely else _FINE_INTERVAL_S)
-            if is_due and _longer_px(whole) > 1.3 * search.side_px:
+            if is_due:
                 is_new_shot, self._fine_s = self._fine_s == -math.inf, time_s
                 searches += self._quarters
                 self._quarters = _quarters(search)
@@ -68,6 +67,9 @@ class VideoSearches:
 
 
 def _quarters(search: Search) -> list[Search]:
+    """The fine search. Its parts need the same network as the whole, and so no more memory."""
+    if _longer_px(search.part) < 1.35 * search.side_px:
+        return []
     x, y, w, h = search.part
     rest = 1 - _QUARTER
     corners = [(x + right * rest * w, y + down * rest * h) for right in (0, 1) for down in (0, 1)]

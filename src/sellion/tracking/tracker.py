@@ -21,12 +21,12 @@ from sellion.identity.gallery import AbstractGallery
 from sellion.imaging import Picture
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.cuts import CUT, POSSIBLE_CUT, CutDetector
-from sellion.tracking.finder import FaceFinder
+from sellion.tracking.finder import FaceFinder, prominence
 from sellion.tracking.follower import View
 from sellion.tracking.naming import Namer
 from sellion.tracking.outline import Outline
 from sellion.tracking.result import Face, Frame
-from sellion.tracking.searches import Search, VideoSearches, finer_photo_search, photo_search
+from sellion.tracking.searches import Search, VideoSearches, finer_photo_searches, photo_search
 from sellion.tracking.sighting import Sighting
 from sellion.tracking.track import MIN_LIKENESS, Track, is_beside
 
@@ -111,9 +111,9 @@ class Tracker:
         view = self._view(image, camera or self.camera, 0.0)
         search = photo_search(self._searched_part(view))
         sightings = self._search(view, search, [])
-        found = [sighting.outline.box for sighting in sightings]
-        if finer := finer_photo_search(search, found):
-            sightings += self._search(view, finer, found)
+        for finer in finer_photo_searches(search, [s.outline.box for s in sightings]):
+            sightings += self._search(view, finer, [s.outline.box for s in sightings])
+        sightings.sort(key=lambda sighting: -prominence(sighting.outline.box, search.part))
         faces = self._to_scale(
             Acquaintance(self._finder.fitter, view, s).as_face(view, i, s.confidence, s.outline)
             for i, s in enumerate(sightings)
