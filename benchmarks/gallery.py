@@ -20,6 +20,7 @@ from benchmarks.context import Context
 from benchmarks.figures import Figure, at_least, at_most
 from benchmarks.processes import run_command
 from sellion.evaluate import lfw, london, pointing
+from sellion.identity.coverings import is_covered
 from sellion.identity.recognisers import Recogniser, load_recogniser
 from sellion.tracking import Face, Frame
 from sellion.tracking.naming import Namer
@@ -65,7 +66,8 @@ def gallery_of(path: Path, recogniser: Recogniser, people: dict[str, Face]) -> s
     kind = type("Gallery", (sellion.Gallery,), {"recogniser": recogniser})
     gallery = kind(path, recogniser.spec)
     for name, face in people.items():
-        gallery.enroll(name, face)
+        if not is_covered(face):  # as `sellion enroll` goes on past one that it refuses
+            gallery.enroll(name, face)
     return gallery
 
 

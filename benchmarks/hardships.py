@@ -28,11 +28,12 @@ from benchmarks.figures import Figure, at_most
 from sellion.cli.app import app
 from sellion.evaluate import lfw
 from sellion.geometry.arrays import Floats, Pixels
+from sellion.identity.coverings import is_covered
 from sellion.media import open_media
 
 CONFIDENT = 0.7
 MOST_DEG_BY_CONFIDENCE = {CONFIDENT: 15, 0.5: 20}
-PHOTOS, PEOPLE, FRAMES, FRAMES_PER_SPELL = 120, 40, 100, 25
+PHOTOS, PEOPLE, FRAMES, FRAMES_PER_SPELL = 80, 30, 100, 25
 CLIPS = (
     "0244_03_004_anderson_cooper.avi",
     "0417_02_003_bill_clinton.avi",
@@ -172,7 +173,7 @@ def enrolled(
         photos = sorted(second.parent.glob("*.jpg"))[:2]
         if len(probes) < people and len(photos) == 2:
             first, probe = map(lfw.subject, photos)
-            if first and probe:
+            if first and probe and not is_covered(first):
                 gallery.enroll(second.parent.name, first)
                 probes.append((second.parent.name, footage.read_photo(photos[1]), probe))
     return gallery, probes

@@ -14,12 +14,17 @@ COVERED = "a mask, dark glasses or a hand seems to hide the face"
 
 # Set to spare bare faces, so small sunglasses and most hands pass too.
 _MOST_SHARE = 0.2
+MOST_SHARE_OF_BOTH = 0.12  # a bare face seldom reaches this, and so a pair hardly ever
 
 
 def is_covered(face: FittedFace) -> bool:
-    """Whether much of its embedded template lies along the directions that coverings add."""
+    return covered_share(face) > _MOST_SHARE
+
+
+def covered_share(face: FittedFace) -> float:
+    """How much of its embedded template lies along the directions that coverings add."""
     recogniser, directions = _directions()
-    return float(np.square(recogniser.template(face) @ directions).sum()) > _MOST_SHARE
+    return float(np.square(recogniser.template(face) @ directions).sum())
 
 
 @cache

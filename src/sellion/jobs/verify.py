@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sellion.errors import InputError
 from sellion.export.rows import SCORE_DECIMALS
 from sellion.export.tables import csv_path
-from sellion.identity.coverings import is_covered
+from sellion.identity.coverings import MOST_SHARE_OF_BOTH, covered_share
 from sellion.identity.evidence import is_side_on
 from sellion.identity.recognisers import Recogniser, Template
 from sellion.jobs.guard import Guard
@@ -36,7 +36,7 @@ Pair = tuple[PhotoPath, PhotoPath]
 class _Look(NamedTuple):
     template: Template
     is_side_on: bool
-    is_covered: bool
+    covered_share: float
 
 
 def read_pairs(table: str) -> list[Pair]:
@@ -113,7 +113,8 @@ class VerifyJob:
             return ["", "0"]
         score = float(a.template @ b.template)
         # No calibration holds for these, in which strangers score as high as one person does.
-        is_unsure = a.is_side_on or b.is_side_on or (a.is_covered and b.is_covered)
+        are_covered = min(a.covered_share, b.covered_share) > MOST_SHARE_OF_BOTH
+        is_unsure = are_covered or a.is_side_on or b.is_side_on
         is_same = threshold is not None and (-math.inf if is_unsure else score) >= threshold
         self.compared += 1
         self.same += is_same
@@ -140,4 +141,4 @@ class VerifyJob:
             self.faceless.append(path)
             self._watcher.on_error(InputError(f"{path}: no face was found"))
             return None
-        return _Look(recogniser.template(faces[0]), is_side_on(faces[0]), is_covered(faces[0]))
+        return _Look(recogniser.template(faces[0]), is_side_on(faces[0]), covered_share(faces[0]))
