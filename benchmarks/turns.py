@@ -2,8 +2,9 @@
 
 Rendered: London people whom nothing is fitted on turn 0°, 90°, 0°, -90°, 0° in eight seconds, with
 a slight nod, and rest in each profile. The gallery holds another photo of every such person.
-Real: each level sweep of Pointing'04, whose photos are 15° apart, with a dissolve from each to
-the next. It stands in for a video, and its gallery holds the other series' frontal photos.
+Real: each level sweep of Pointing'04, whose photos are 15° apart, with each morphed into the
+next. It stands in for a video, and its gallery holds the other series' frontal photos.
+Its sitters were asked for 90°, but most turned their eyes for the last 30° or so.
 """
 
 import itertools
@@ -29,7 +30,7 @@ from sellion.tracking.finder import FaceFinder
 
 HEADS, FRAMES = 10, 240
 PANS_DEG = [*range(0, 90, 15), 90, *range(90, -90, -15), -90, *range(-90, 1, 15), 0]
-DISSOLVE_FRAMES = 6
+MORPH_FRAMES = 8
 YAW_BANDS_DEG = (0, 30), (30, 60), (60, 91)
 
 
@@ -61,15 +62,30 @@ def level_photos(person: Path, series: int) -> dict[int, Path]:
     return {s.pan_deg: path for path, s in shots.items() if s and s[:2] == (series, 0)}
 
 
+def morph(a: Pixels, b: Pixels) -> Iterator[Pixels]:
+    """From one photo up to the next, each moved along the optical flow between them."""
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    greys = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) for rgb in (a, b)]
+    forth_px, back_px = search.calc(*greys, None), search.calc(*greys[::-1], None)
+    grid_px = np.indices(a.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
+
+    def moved(rgb: Pixels, flow_px: np.ndarray) -> Pixels:
+        return cv2.remap(rgb, grid_px - flow_px, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+
+    for step in range(MORPH_FRAMES):
+        share = step / MORPH_FRAMES
+        early, late = moved(a, share * forth_px), moved(b, (1 - share) * back_px)
+        yield cv2.addWeighted(early, 1 - share, late, share, 0)
+
+
 def real_clip(context: Context, person: Path) -> Path:
     def frames() -> Iterator[Pixels]:
         photos = level_photos(person, 1)
         for a, b in itertools.pairwise(footage.read_photo(photos[pan]) for pan in PANS_DEG):
-            for share in np.linspace(-1, 1, DISSOLVE_FRAMES, endpoint=False).clip(0):
-                yield cv2.addWeighted(a, 1 - share, b, share, 0)
+            yield from morph(a, b)
 
-    depends_on = [PANS_DEG, DISSOLVE_FRAMES]
-    return footage.make_clip(context, f"turn-{person.name}", depends_on, frames, FRAMES_PER_S, 1500)
+    depends_on = [PANS_DEG, MORPH_FRAMES]
+    return footage.make_clip(context, f"pan-{person.name}", depends_on, frames, FRAMES_PER_S, 1500)
 
 
 def tracked(clips: dict[str, Path], portraits: dict[str, Path]) -> dict[str, list[sellion.Frame]]:
@@ -129,4 +145,4 @@ def run(context: Context) -> list[Figure]:
     people = sorted(path for path in (context.data / "pointing04").iterdir() if path.is_dir())
     clips = {person.name: real_clip(context, person) for person in people[:count]}
     runs = tracked(clips, {person.name: level_photos(person, 2)[0] for person in people})
-    return figures + held(context, "real photos", clips, runs)
+    return figures + held(context, "as asked of Pointing'04", clips, runs)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from london_views import views
 from reposing import Relief, samples
+from scipy.spatial.transform import Rotation
 from torch import nn
 
 from sellion.evaluate import london
@@ -21,6 +22,7 @@ from sellion.networks.pose_network import SHIPPED_PATH
 
 _SIDE_PX = 192
 _BATCH = 128
+_TRUST = 0.7  # in the first network, which errs toward the front at the end of its range
 # The layers' last outputs are of similar size; these take them to the units that are shipped.
 _UNITS = torch.tensor([1.0] * 9 + [0.25] * 3 + [1.0] * 2)
 _USUAL_LOG_ERROR = torch.tensor([0.0] * 12 + [-2.3, 0])
@@ -35,7 +37,7 @@ def main() -> None:
     options = parser.parse_args()
     people = london.people(options.london, held_out=False)
     features, truth = examples(people, options.turns, np.random.default_rng(options.seed))
-    save(trained(features, truth, options.epochs, options.seed))
+    save(taught(features, truth, options.turns, options.epochs, options.seed))
     print(f"{len(truth)} crops of {len(people)} people: wrote {SHIPPED_PATH}")
 
 
@@ -80,16 +82,33 @@ def _layer(inputs, outputs, side, **options):
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def trained(features, truth, epochs: float, seed: int) -> PoseNetwork:
+def taught(features, truth, turns: int, epochs: float, seed: int) -> PoseNetwork:
+    """Train twice: few sitters turned as far as asked, so a first network measures the profiles."""
+    crops = torch.arange(len(truth)).reshape(-1, 5, 2 * turns)  # two profiles end each sitting
+    first = trained(features, truth, crops[:, :3].flatten(), epochs / 4, seed)
+    mirrors = np.tile([[1, 1, 1], [1, -1, -1]], (turns, 1))
+    for photo in crops[:, 3:].flatten(0, 1):
+        with torch.no_grad():
+            outputs = first([layer[photo] for layer in features])
+        asked = truth[photo, :9].reshape(-1, 3, 3).numpy()
+        misses = asked.mT @ outputs[:, :9].reshape(-1, 3, 3).numpy()
+        sines = (misses - misses.mT)[:, [2, 0, 1], [1, 2, 0]] / 2
+        miss_rad = np.median((sines * mirrors)[truth[photo, 12].numpy() > 0], axis=0)
+        measured = asked @ Rotation.from_rotvec(_TRUST * miss_rad * mirrors).as_matrix()
+        truth[photo, :9] = torch.from_numpy(np.float32(measured)).flatten(1)
+    return trained(features, truth, crops.flatten(), epochs, seed)
+
+
+def trained(features, truth, among, epochs: float, seed: int) -> PoseNetwork:
     torch.manual_seed(seed)
-    network, steps = PoseNetwork(), int(epochs * len(truth) / _BATCH)
+    network, steps = PoseNetwork(), int(epochs * len(among) / _BATCH)
     network = network.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 4e-3, steps, pct_start=0.1, anneal_strategy="linear"
     )
     for _ in range(steps):
-        chosen = torch.randint(len(truth), (_BATCH,))
+        chosen = among[torch.randint(len(among), (_BATCH,))]
         outputs = network([layer.index_select(0, chosen) for layer in features])
         optimiser.zero_grad()
         _loss(outputs, truth[chosen]).backward()

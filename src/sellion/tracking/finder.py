@@ -18,14 +18,15 @@ from sellion.tracking.outline import Outline
 from sellion.tracking.sighting import Sighting, landmark_error_deg, turn_deg
 
 # Over these turns the pose passes from the landmarks to the pose network; then they are dropped.
-TURNED_DEG, _SIDE_ON_DEG, _UNREADABLE_DEG = 35, 60, 72
+# A fit holds for longer where the person's shape is known.
+PROFILE_DEG, _UNREADABLE_DEG = 48, 72
+_STRANGER_HANDOVER_DEG, _KNOWN_HANDOVER_DEG = (35, 60), (PROFILE_DEG, 68)
 
 _MIN_PRESENCE, _GOOD_PRESENCE = 0.5, 0.9
-_PROFILE_SCORE, _GOOD_SCORE, _SURE_SCORE = 0.55, 0.7, 0.85
+_FAIR_SCORE, _GOOD_SCORE, _SURE_SCORE = 0.55, 0.7, 0.85
 _ODD_MISFIT, _MAX_MISFIT = 2.5, 5.0
 _SETTLED_CROP = 0.1
-_PROFILE_DEG = 48
-_CLEAR_PROFILE_ERROR_DEG, _MAX_GLANCE_ERROR_DEG, _HOPELESS_ERROR_DEG = 10.5, 14, 22
+_CLEAR_ERROR_DEG, _MAX_GLANCE_ERROR_DEG, _HOPELESS_ERROR_DEG = 10.5, 16, 22
 _SAME_FACE_OVERLAP = 0.35
 _PORTRAIT_SHARE = 0.25
 _SMALL_PORTRAIT_PX = 490
@@ -84,13 +85,13 @@ class FaceFinder:
         start: Estimate | None = None,
     ) -> Sighting | None:
         """Fit the face in `crop`, and look again while the face calls for another crop."""
-        sighting = None
+        sighting, (turned_deg, _) = None, _handover_deg(person)
         for _ in range(passes):
             landmarks = self._landmarker(picture, crop)
             fitted = self._fitted(landmarks, camera, person, start)
-            if not fitted or turn_deg(fitted.fit.estimate) > TURNED_DEG:
+            if not fitted or turn_deg(fitted.fit.estimate) > turned_deg:
                 glance = Glance.of(read_pose(landmarks.features), crop)
-                is_turned = glance.turn_deg > (TURNED_DEG if fitted else _PROFILE_DEG)
+                is_turned = glance.turn_deg > (turned_deg if fitted else PROFILE_DEG)
                 if is_turned and glance.error_deg < _HOPELESS_ERROR_DEG:
                     # A followed head's crop is seldom off, and its track averages the looks.
                     if not start or crop.distance_to(glance.crop) > _SETTLED_CROP:
@@ -129,7 +130,7 @@ class FaceFinder:
     ) -> tuple[Landmarks, Glance]:
         landmarks = self._landmarker(picture, first.crop)
         glances = [first, Glance.of(read_pose(landmarks.features), first.crop)]
-        if in_mirror_too and glances[-1].turn_deg > _PROFILE_DEG:
+        if in_mirror_too and glances[-1].turn_deg > PROFILE_DEG:
             crop = glances[-1].crop
             features = self._landmarker.features_in_mirror(picture, crop)
             glances.append(Glance.of(read_pose(features), crop, mirrored=True))
@@ -143,14 +144,14 @@ class FaceFinder:
             return fitted
         estimate = glance.as_estimate(camera, len(self.fitter.model.action_mm))
         if fitted and glance.turn_deg < _UNREADABLE_DEG:
-            share = float(np.interp(glance.turn_deg, (TURNED_DEG, _SIDE_ON_DEG), (0, 1)))
+            share = float(np.interp(glance.turn_deg, _handover_deg(person), (0, 1)))
             fit = fitted.fit._replace(estimate=fitted.fit.estimate.copy())
             move(fit.estimate, share * twist_between(fit.estimate, estimate))
             error_deg = fitted.error_deg + share * (glance.error_deg - fitted.error_deg)
             outline = self._outline_of(fit, camera)
             return fitted._replace(fit=fit, outline=outline, error_deg=error_deg)
         # From the front the landmark network would have seen a face, had there been one.
-        if glance.turn_deg < _PROFILE_DEG:
+        if glance.turn_deg < PROFILE_DEG:
             return None
         person, nothing = person or self.fitter.stranger, np.zeros((3, 0))
         fit = HeadFit(estimate, person, nothing, nothing, person.open_lids)
@@ -162,17 +163,24 @@ class FaceFinder:
 
     def _confirm(self, picture: Picture, camera: Camera, detection: Detection) -> Sighting | None:
         sighting = self.look(picture, camera, Crop.around_detection(detection), None, passes=3)
-        return sighting if sighting and detection.score > _score_needed(sighting) else None
+        if not sighting or sighting.is_sure:
+            return sighting
+        # Each network is fooled by other things: the less sure one is, the surer the others.
+        if turn_deg(sighting.fit.estimate) > PROFILE_DEG:
+            least = _FAIR_SCORE if sighting.error_deg < _CLEAR_ERROR_DEG else _GOOD_SCORE
+        elif sighting.presence < _GOOD_PRESENCE:
+            least = _SURE_SCORE
+        elif _FAIR_SCORE < detection.score <= _GOOD_SCORE:
+            crop = sighting.outline.crop
+            glance = Glance.of(read_pose(self._landmarker(picture, crop).features), crop)
+            least = _FAIR_SCORE if glance.error_deg < _CLEAR_ERROR_DEG else _GOOD_SCORE
+        else:
+            least = _GOOD_SCORE
+        return sighting if detection.score > least else None
 
 
-def _score_needed(sighting: Sighting) -> float:
-    """Each network is fooled by other things: the less sure the others, the surer the detector."""
-    if sighting.is_sure:
-        return 0.0
-    is_profile = turn_deg(sighting.fit.estimate) > _PROFILE_DEG
-    if is_profile and sighting.error_deg < _CLEAR_PROFILE_ERROR_DEG:
-        return _PROFILE_SCORE
-    return _GOOD_SCORE if is_profile or sighting.presence > _GOOD_PRESENCE else _SURE_SCORE
+def _handover_deg(person: Person | None) -> tuple[int, int]:
+    return _KNOWN_HANDOVER_DEG if person else _STRANGER_HANDOVER_DEG
 
 
 def prominence(face: Box, picture: Box) -> float:

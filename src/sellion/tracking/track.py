@@ -12,7 +12,7 @@ from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
-from sellion.tracking.finder import TURNED_DEG, FaceFinder
+from sellion.tracking.finder import PROFILE_DEG, FaceFinder
 from sellion.tracking.follower import Follower, View
 from sellion.tracking.key_frames import POOR_MISMATCH, KeyFrame
 from sellion.tracking.outline import Outline
@@ -130,7 +130,7 @@ class Track:
         is_followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
         start = self._follower.estimate if is_followed else None
         outline = self._outline(view, start) if start else self.outline
-        is_turned = turn_deg(outline.estimate) > TURNED_DEG
+        is_turned = turn_deg(outline.estimate) > PROFILE_DEG
         crop = crop_for(outline.estimate, camera) if is_turned else outline.crop
         sighting = finder.look(picture, camera, crop, self._acquaintance.person, 2, start)
         if sighting and not sighting.has_landmarks and not is_turned:
