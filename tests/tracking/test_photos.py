@@ -27,6 +27,12 @@ def test_fitted_pupils_lie_on_the_pupils(astronaut):
     assert left_px == pytest.approx((247, 104), abs=3)
 
 
+def test_a_broad_smile_does_not_drop_the_corners_of_the_mouth(astronaut):
+    actions = sellion.analyze(astronaut)[0].actions
+    assert actions["smile"] > 0.3
+    assert actions["lip_corner_drop"] == 0
+
+
 def test_a_face_that_fills_a_small_crop_is_found(astronaut):
     assert len(sellion.analyze(astronaut[70:170, 175:275])) == 1
 

@@ -74,6 +74,7 @@ class HeadFitter:
     ) -> None:
         self.model = model
         self._lids = np.flatnonzero([name.startswith("blink") for name in model.action_names])
+        self._corners = [model.action_names.index(name) for name in ("smile", "lip_corner_drop")]
         self._errors = errors = errors or NetworkErrors.shipped()
         places = places or landmark_map("mediapipe468")
         places = LandmarkMap(
@@ -120,7 +121,7 @@ class HeadFitter:
         else:
             estimate, rounds = (
                 Estimate(*start.copy()[:2], np.zeros(len(basis_mm))),
-                [5 if person else 2],
+                [1, 4] if person else [1, 1],
             )
         # The network's errors depend on the view, which is what the fit is finding.
         for steps in rounds:
@@ -129,6 +130,7 @@ class HeadFitter:
             residuals_mm = fit_points(
                 estimate, rest_mm + bias_mm, basis_mm, prior, observed, _INDEPENDENCE, steps
             )
+            prior = self._one_way(prior, estimate.coefficients)
         if person is None and start is None:
             _lean_toward_level(estimate)
         actions = estimate.coefficients[: len(self._action_mm)]
@@ -141,6 +143,15 @@ class HeadFitter:
         actions[self._lids] = np.minimum(np.maximum(blinks, 0), 1)
         estimate = Estimate(estimate.camera_from_head, estimate.position_mm, actions)
         return HeadFit(estimate, person, residuals_mm, sigma_mm, lids)
+
+    def _one_way(self, prior: Prior, amounts: Floats) -> Prior:
+        """The corners of a mouth go up or down. Both at once would only mimic another shape."""
+        up, down = self._corners
+        if min(amounts[up], amounts[down]) <= 0:
+            return prior
+        weaker, upper = down if amounts[up] > amounts[down] else up, prior.upper.copy()
+        upper[weaker] = 0
+        return prior._replace(upper=upper)
 
 
 @kernel
