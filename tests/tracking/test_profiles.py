@@ -56,9 +56,10 @@ def test_a_profile_that_leaves_is_not_held(render):
     assert ids_of([held[-1], *gone]) == [[0], [], [], []]
 
 
-@pytest.mark.parametrize(("side", "yaw_deg"), [("left", 85), ("right", -85)])
+@pytest.mark.parametrize(("side", "yaw_deg"), [("left", 80), ("right", -80)])
 @pytest.mark.parametrize("roll_deg", [0, 20])
 def test_real_profiles_of_people_not_trained_on(shared_data, side, yaw_deg, roll_deg):
+    # The set's other sitters turned about 80 degrees for their profiles.
     asked = HeadPose.from_angles(0, 0, roll_deg, (0, 0, 1)).camera_from_head
     asked = HeadPose(asked @ turned(yaw_deg).camera_from_head, (0, 0, 1))
     roll, errors_deg = cv2.getRotationMatrix2D((270, 270), -roll_deg, 1), []
@@ -67,4 +68,4 @@ def test_real_profiles_of_people_not_trained_on(shared_data, side, yaw_deg, roll
         rgb = cv2.warpAffine(rgb, roll, rgb.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         (face,) = sellion.analyze(rgb, camera=london.LENS)
         errors_deg.append(face.pose.angle_to_deg(asked))
-    assert np.mean(errors_deg) < 9  # sitters hold their heads only roughly as asked
+    assert np.mean(errors_deg) < 9  # each holds the head a little differently

@@ -12,7 +12,7 @@ from sellion.geometry.arrays import Floats
 NETWORK_NOISE_RAD = math.radians(1.0)
 
 _DOUBLING_DEG, _POWER = 30, 7
-_PROFILE_DEG, _PROFILE_VARIANCE = 66, 25.0
+_PROFILE_VARIANCE = 150.0
 _DRIFT_PER_S = 0.02
 _DRIFT_PER_TURN = 0.05
 _DRIFT_PER_MISMATCH = 45.0
@@ -50,6 +50,4 @@ class Drift:
 def _network_variance(sight: Floats) -> float:
     """1 from the front, and far more as the landmarks lag, until the pose network takes over."""
     turn_deg = math.degrees(math.acos(min(sight[2], 1)))
-    if turn_deg > _PROFILE_DEG:
-        return _PROFILE_VARIANCE
-    return 1 + (turn_deg / _DOUBLING_DEG) ** _POWER
+    return min(1 + (turn_deg / _DOUBLING_DEG) ** _POWER, _PROFILE_VARIANCE)

@@ -27,7 +27,7 @@ _FAIR_SCORE, _GOOD_SCORE, _SURE_SCORE = 0.55, 0.7, 0.85
 _ODD_MISFIT, _MAX_MISFIT = 2.5, 5.0
 _SETTLED_CROP = 0.1
 _CLEAR_ERROR_DEG, _MAX_GLANCE_ERROR_DEG, _HOPELESS_ERROR_DEG = 10.5, 16, 22
-_SAME_FACE_OVERLAP = 0.35
+_SAME_FACE_OVERLAP, _INSIDE_SHARE = 0.35, 0.85
 _PORTRAIT_SHARE = 0.25
 _SMALL_PORTRAIT_PX = 490
 _SMALLEST_FAR_SIDE_PX = 192
@@ -57,12 +57,12 @@ class FaceFinder:
 
         def confirmed(detections: list[Detection]) -> Iterator[Sighting]:
             for detection in sorted(detections, key=lambda d: -prominence(d.box, searched.box)):
-                if any(is_same_face(detection.box, box) for box in taken):
+                if any(_is_part_of(detection.box, box) for box in taken):
                     continue
                 sighting = self._confirm(picture, camera, detection)
                 if not sighting or not (profiles or sighting.has_landmarks):
                     continue
-                if not any(is_same_face(sighting.outline.box, box) for box in taken):
+                if not any(_is_part_of(sighting.outline.box, box) for box in taken):
                     taken.append(sighting.outline.box)
                     yield sighting
 
@@ -94,8 +94,9 @@ class FaceFinder:
                 is_turned = glance.turn_deg > (turned_deg if fitted else PROFILE_DEG)
                 if is_turned and glance.error_deg < _HOPELESS_ERROR_DEG:
                     # A followed head's crop is seldom off, and its track averages the looks.
-                    if not start or crop.distance_to(glance.crop) > _SETTLED_CROP:
-                        landmarks, glance = self._look_closer(picture, glance, not start)
+                    is_hard = not start and glance.turn_deg > PROFILE_DEG
+                    if is_hard or crop.distance_to(glance.crop) > _SETTLED_CROP:
+                        landmarks, glance = self._look_closer(picture, glance, is_hard)
                         fitted = self._fitted(landmarks, camera, person, start) or fitted
                     return self._joined(fitted, glance, camera, person) or sighting
             if not fitted:
@@ -130,7 +131,7 @@ class FaceFinder:
     ) -> tuple[Landmarks, Glance]:
         landmarks = self._landmarker(picture, first.crop)
         glances = [first, Glance.of(read_pose(landmarks.features), first.crop)]
-        if in_mirror_too and glances[-1].turn_deg > PROFILE_DEG:
+        if in_mirror_too:
             crop = glances[-1].crop
             features = self._landmarker.features_in_mirror(picture, crop)
             glances.append(Glance.of(read_pose(features), crop, mirrored=True))
@@ -191,3 +192,9 @@ def prominence(face: Box, picture: Box) -> float:
 
 def is_same_face(a: Box, b: Box) -> bool:
     return a.overlap(b) > _SAME_FACE_OVERLAP
+
+
+def _is_part_of(found: Box, face: Box) -> bool:
+    """Seen closely, an eye behind a lens can pass for a small face."""
+    is_inside = found.intersection(face).area_px > _INSIDE_SHARE * found.area_px
+    return is_inside or is_same_face(found, face)
