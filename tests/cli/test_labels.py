@@ -99,6 +99,18 @@ def test_evaluate_expression_counts_a_missed_face_as_wrong(portraits, folder):
     assert (figures["accuracy"], figures["accuracy_of_found"]) == (0.5, 1)
 
 
+@pytest.mark.parametrize(("command", "figure"), [("labels", "labelled"), ("expression", "found")])
+def test_an_unreadable_photo_is_named_and_counts_as_missed(portraits, folder, command, figure):
+    for name, portrait in zip(("happy", "neutral"), portraits, strict=True):
+        (folder / name).mkdir()
+        for number in (1, 2):
+            portrait.rotate(number).save(folder / name / f"{number}.jpg")
+    (folder / "happy" / "0.jpg").write_bytes(b"cut")
+    result = run("evaluate", command, folder)
+    assert (result.exit_code, result.stderr.count("0.jpg")) == (1, 1)
+    assert json.loads(result.stdout)[figure] == 0.8
+
+
 @pytest.mark.parametrize("command", ["labels", "expression"])
 def test_a_folder_without_the_set_is_named(command, folder):
     result = run("evaluate", command, folder)

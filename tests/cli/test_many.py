@@ -114,6 +114,24 @@ def test_python_gets_one_parquet_file_and_the_failures():
     assert sorted(path.name for path in Path().iterdir()) == ["in", "many.parquet", "one.parquet"]
 
 
+@pytest.mark.parametrize(
+    "option", ["format", "angles", "rectified_mask", "mesh_format", "relative_to"]
+)
+def test_python_is_told_the_choices(option):
+    with pytest.raises(sellion.InputError, match=f"{option} is one of"):
+        sellion.track_files("in", "out/", **{option: "xlsx"})
+    assert not Path("out").exists()
+
+
+def test_workers_take_no_gallery_or_model_from_memory():
+    for options in (
+        {"gallery": sellion.Gallery(None)},
+        {"head_model": sellion.HeadModel.default()},
+    ):
+        with pytest.raises(sellion.InputError, match="give its path"):
+            sellion.track_files("in", "out/", **options)
+
+
 def test_resume_redoes_only_what_has_changed():
     for name in ("b.jpg", "c.jpg"):
         shutil.copy("in/a.jpg", f"in/{name}")

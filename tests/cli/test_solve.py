@@ -102,6 +102,25 @@ def test_openface_is_read_by_its_pixels_and_its_success(axes):
     assert float(seen["roll_deg"]) == pytest.approx(POSE.roll_deg, abs=1)
 
 
+def write_openface(*frames):
+    header = ["frame", *(f"{axis}_{i}" for axis in "xy" for i in range(68))]
+    table = header, *([frame, *marks("ibug68").T.ravel()] for frame in frames)
+    Path("f.csv").write_text("\n".join(",".join(map(str, row)) for row in table))
+
+
+@pytest.mark.parametrize(("given", "written"), [((0, 1), "01"), ((1, 2), "01"), ((5, 7), "46")])
+def test_openfaces_frames_count_from_0(given, written):
+    write_openface(*given)
+    assert [row["frame"] for row in rows(solve("f.csv", "--size", "640x480").stdout)] == [*written]
+
+
+@pytest.mark.parametrize("given", [(-1, 0), (1, 0), (0, -1)])
+def test_a_frame_before_the_first_is_refused(given):
+    write_openface(*given)
+    with pytest.raises(sellion.InputError, match="counts from"):
+        list(sellion.solve_file("f.csv", size=SIZE))
+
+
 def test_a_real_openface_file_gives_openfaces_angles(shared_data):
     path = shared_data / "openface_sample.csv"
     theirs = csv.DictReader(io.StringIO(path.read_text()), skipinitialspace=True)

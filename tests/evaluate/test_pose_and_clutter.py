@@ -61,3 +61,13 @@ def test_a_damaged_file_is_named(folder):
     (folder / "image1.mat").write_bytes(b"cut")
     with pytest.raises(sellion.InputError, match=r"image1\.mat"):
         aflw.read_labels(folder)
+
+
+def test_pose_goes_on_after_a_damaged_label_or_photo(folder):
+    for name in ("image1.mat", "image0.jpg"):
+        (folder / name).write_bytes(b"cut")
+    result = CliRunner().invoke(app, ["evaluate", "pose", str(folder)])
+    assert result.exit_code == 1
+    assert all(name in result.stderr for name in ("image1.mat", "image0.jpg", "image2.jpg"))
+    report = json.loads(result.stdout)
+    assert (report["faces"], report["pose"]["photos"]["found"]) == (2, 0)

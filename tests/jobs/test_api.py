@@ -97,3 +97,9 @@ def test_every_public_name_loads_and_is_in_the_stub():
 def test_the_version_is_the_distributions():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert project["version"] == sellion.__version__
+
+
+@pytest.mark.parametrize("not_a_face", ["ada.jpg", [], None])
+def test_only_a_face_is_enrolled(not_a_face):
+    with pytest.raises(sellion.InputError, match="one face"):
+        sellion.Gallery(None).enroll("Ada", not_a_face)

@@ -4,13 +4,10 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from sellion.cli.console import Console
-from sellion.errors import InputError
-
-_REFUSED = 2
+from sellion.cli.options import Quiet
+from sellion.cli.running import command
 
 
 def build(
@@ -34,11 +31,11 @@ def build(
     yaw: Annotated[float, Option(metavar="DEG", help="They turn this far to each side,")] = 100,
     pitch: Annotated[float, Option(metavar="DEG", help="and this far up and down.")] = 70,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
-    quiet: Annotated[bool, Option("--quiet", "-q", help="Print errors only.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Make a head model, its shape map and its pose index from a survey of head dimensions."""
     started_s = time.monotonic()
-    with Console(quiet=quiet, rows_on_stdout=False) as console:
+    with command(quiet=quiet) as console:
         from sellion.jobs.build import build_model, check_outputs, write_sheet
         from sellion.labels import ShapeMap
 
@@ -46,24 +43,20 @@ def build(
             console.note(f"{share_done:4.0%} {stage}")
 
         sheet = sheet or output.parent / f"{output.stem}.png"
-        try:
-            check_outputs(output, sheet, survey)
-            model = build_model(
-                survey,
-                map_size=map_size,
-                heads=heads,
-                prototypes=prototypes,
-                yaw_deg=yaw,
-                pitch_deg=pitch,
-                seed=seed,
-                on_progress=progress,
-            )
-            model.save(output)
-            progress("Drawing the map", 0.9)
-            write_sheet(model, sheet)
-        except InputError as error:
-            console.on_error(error)
-            raise typer.Exit(_REFUSED) from None
+        check_outputs(output, sheet, survey)
+        model = build_model(
+            survey,
+            map_size=map_size,
+            heads=heads,
+            prototypes=prototypes,
+            yaw_deg=yaw,
+            pitch_deg=pitch,
+            seed=seed,
+            on_progress=progress,
+        )
+        model.save(output)
+        progress("Drawing the map", 0.9)
+        write_sheet(model, sheet)
         console.note(
             f"Wrote {output} (model {ShapeMap.of(model).model_id}) and {sheet} "
             f"in {time.monotonic() - started_s:.1f} s"

@@ -57,6 +57,18 @@ PupilDistance = Annotated[
     float | None,
     Option(metavar="MM", help="The distance between the person's pupils, which fixes the scale."),
 ]
+Angles = Annotated[
+    Literal["pitch-first", "yaw-first"],
+    Option(help="The order of the angles; with yaw first, a nod stays a nod in profile."),
+]
+Landmarks = Annotated[
+    str | None,
+    Option(
+        metavar="SCHEME",
+        help="Add the fitted head's landmarks in pixels: anatomical, aflw21, ibug68, "
+        "mediapipe468 or five.",
+    ),
+]
 RelativeTo = Annotated[
     Literal["camera", "sight", "neutral"] | None,
     Option(

@@ -44,7 +44,7 @@ def command(*, quiet: bool, rows_on_stdout: bool = False) -> Iterator[Console]:
 
 def run(work: Callable[[], Result], console: Console, must_compile: bool | None = None) -> Result:
     """Do the work, and exit if it cannot go on. `must_compile` is for kernels not the tracker's."""
-    from sellion.jobs.writer import STANDARD_OUTPUT
+    from sellion.jobs.destinations import STANDARD_OUTPUT
     from sellion.tracking import needs_compiling
 
     if needs_compiling() if must_compile is None else must_compile:

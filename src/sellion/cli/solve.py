@@ -1,7 +1,7 @@
 """`sellion solve`. docs/solve.md is its manual."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -51,14 +51,10 @@ def solve(
             help="Draw head and candidates: a .jpg or .png file for one image, or a folder.",
         ),
     ] = None,
-    angles: Annotated[
-        Literal["pitch-first", "yaw-first"], Option(help="The order of the angles.")
-    ] = "pitch-first",
+    angles: options.Angles = "pitch-first",
     relative_to: options.RelativeTo = None,
     neutral: options.Neutral = None,
-    landmarks: Annotated[
-        str | None, Option(metavar="SCHEME", help="Add the fitted head's landmarks in pixels.")
-    ] = None,
+    landmarks: options.Landmarks = None,
     focal: options.Focal = None,
     fov: options.Fov = None,
     camera: options.CameraFile = None,

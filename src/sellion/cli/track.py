@@ -17,19 +17,10 @@ def track(
     *,
     output: options.Output = None,
     table_format: options.TableFormat = None,
-    angles: Annotated[
-        Literal["pitch-first", "yaw-first"],
-        Option(help="The order of the angles; with yaw first, a nod stays a nod in profile."),
-    ] = "pitch-first",
+    angles: options.Angles = "pitch-first",
     relative_to: options.RelativeTo = None,
     neutral: options.Neutral = None,
-    landmarks: Annotated[
-        str | None,
-        Option(
-            metavar="SCHEME",
-            help="Add landmarks in pixels: anatomical, aflw21, ibug68, mediapipe468 or five.",
-        ),
-    ] = None,
+    landmarks: options.Landmarks = None,
     overlay: options.Overlay = None,
     blur_unknown: Annotated[
         bool, Option("--blur-unknown", help="Hide every face without a name in the overlay.")

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from sellion.errors import InputError
 from sellion.geometry import Box, Lens
 from sellion.geometry.arrays import Bools, Floats
+from sellion.jobs.frames import OnError, raise_error
 
 LENS = Lens(focal_px=1500)
 """The labels come from a fit without perspective, which a long lens comes close to."""
@@ -64,10 +65,19 @@ def read_label(path: Path) -> Label:
     return Label(path.with_suffix(".jpg"), xyz_deg, points_px)
 
 
-def read_labels(folder: Path, max_yaw_deg: float = LARGEST_ANGLE_DEG) -> list[Label]:
+def read_labels(
+    folder: Path, max_yaw_deg: float = LARGEST_ANGLE_DEG, on_error: OnError = raise_error
+) -> list[Label]:
     """The usual protocol: faces with no angle beyond 99°."""
     limits_deg = LARGEST_ANGLE_DEG, max_yaw_deg, LARGEST_ANGLE_DEG
-    labels = map(read_label, sorted(folder.glob("[!.]*.mat")))
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    labels = []
+    for path in sorted(folder.glob("[!.]*.mat")):
+        try:
+            labels.append(read_label(path))
+        except InputError as error:
+            on_error(error)
     if kept := [label for label in labels if (abs(label.xyz_deg) <= limits_deg).all()]:
         return kept
     raise InputError(f"{folder}: holds no AFLW2000 .mat file with a yaw within {max_yaw_deg:g}°")

@@ -14,6 +14,7 @@ from sellion.geometry import Camera, Lens
 from sellion.geometry.arrays import Bools, Floats, Ints
 from sellion.head import HeadModel
 from sellion.jobs import solve
+from sellion.jobs.frames import OnError, raise_error
 from sellion.tracking import Solution
 
 MAX_YAW_DEG, WITHIN_DEG = 45, 15
@@ -106,9 +107,10 @@ def evaluate_clutter(
     lens: Lens | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    on_error: OnError = raise_error,
 ) -> Report:
     report = Report("Pose from cluttered landmarks")
-    labels = aflw.read_labels(folder, MAX_YAW_DEG)
+    labels = aflw.read_labels(folder, MAX_YAW_DEG, on_error)
     clean = [query.solve(model) for query in queries(labels, 0, PLAIN, lens)]
     offset = aflw.score(labels, rotations(clean)).offset
     offset_deg = float(np.degrees(offset.magnitude()))

@@ -16,6 +16,7 @@ from sellion.evaluate.labelled import (
 from sellion.evaluate.report import Progress, Report, no_progress
 from sellion.geometry.arrays import Bools, Floats, Ints
 from sellion.head import HeadModel
+from sellion.jobs.frames import OnError, raise_error
 from sellion.labels import ShapeMap
 from sellion.labels.plain_map import PlainMap
 from sellion.labels.shape_map import DEFAULT_SIZE
@@ -26,14 +27,17 @@ _BOOTSTRAP_SHARE = 0.85
 
 
 def evaluate_expression(
-    folder: Path, london: Path | None = None, progress: Progress = no_progress
+    folder: Path,
+    london: Path | None = None,
+    progress: Progress = no_progress,
+    on_error: OnError = raise_error,
 ) -> Report:
     """Classify GENKI's photos. The London Set, standing in for CK+, adds the drift of labels."""
     report = Report("Neutral or happy")
     check_folder(folder)
     truth = read_genki(folder)
     studio_photos = london and london_photos(london)
-    web = Labelled.of(list(truth), most_prominent, "GENKI", progress)
+    web = Labelled.of(list(truth), most_prominent, "GENKI", progress, on_error)
     model = HeadModel.default()
     mixed = PlainMap.train(model, with_smiles=True)
 
@@ -41,7 +45,7 @@ def evaluate_expression(
         report, "GENKI", web, np.array([truth[p] for p in web.photos]), mixed
     )
     if studio_photos:
-        studio = Labelled.of(studio_photos, most_prominent, "London", progress)
+        studio = Labelled.of(studio_photos, most_prominent, "London", progress, on_error)
         smiling = is_smiling(studio.photos)
         report.figures["london"] = _classify(report, "London Set", studio, smiling, mixed)
     report.heading("The map")

@@ -13,6 +13,7 @@ from sellion.evaluate.report import Progress
 from sellion.geometry.arrays import Bools, Floats, Ints, Pixels
 from sellion.head import landmark_map
 from sellion.jobs import analyze
+from sellion.jobs.frames import OnError, raise_error
 from sellion.labels import ShapeMap
 from sellion.labels.plain_map import SCHEME
 from sellion.labels.traits import Reading
@@ -43,11 +44,18 @@ class Labelled:
         pick: Callable[[Path], Face | None],
         stage: str,
         progress: Progress,
+        on_error: OnError = raise_error,
     ) -> "Labelled":
+        """A photo that cannot be read counts as one without a face."""
         kept, readings, rows = [], [], []
         for i, photo in enumerate(photos):
             progress(stage, i / len(photos))
-            if (face := pick(photo)) and face.reading:
+            try:
+                face = pick(photo)
+            except InputError as error:
+                on_error(error)
+                continue
+            if face and face.reading:
                 head_mm = landmark_map(SCHEME).interpolate(face.mesh(posed=False).vertices_mm)
                 right_px, left_px = face.landmarks_px("five")[:2]
                 eyes_px = np.linalg.norm(left_px - right_px)

@@ -20,6 +20,7 @@ from sellion.evaluate.labelled import (
 from sellion.evaluate.report import Progress, Report, no_progress
 from sellion.geometry.arrays import Floats, Ints
 from sellion.head import HeadModel, landmark_map
+from sellion.jobs.frames import OnError, raise_error
 from sellion.labels import ShapeMap, distance_for_hit_rate, distances
 from sellion.labels.plain_map import SCHEME, PlainMap
 from sellion.labels.shape_map import DEFAULT_SIZE
@@ -34,7 +35,10 @@ Measure = Callable[[Floats, Floats], Floats]
 
 
 def evaluate_labels(
-    folder: Path, london: Path | None = None, progress: Progress = no_progress
+    folder: Path,
+    london: Path | None = None,
+    progress: Progress = no_progress,
+    on_error: OnError = raise_error,
 ) -> Report:
     """Label the photos of LFW, or of any folder of people whose faces cover the centre."""
     report = Report("Soft labels")
@@ -45,10 +49,10 @@ def evaluate_labels(
     protocol = lfw.read_pairs(folder) if (folder / lfw.PAIRS_FILE).exists() else []
     studio_photos = london and london_photos(london)
 
-    full = Labelled.of(photos, lfw.subject, "Labelling", progress)
+    full = Labelled.of(photos, lfw.subject, "Labelling", progress, on_error)
     sets = {"full resolution": full, "low resolution": full.shrunk("Low resolution", progress)}
     if studio_photos:
-        sets["London"] = Labelled.of(studio_photos, most_prominent, "London", progress)
+        sets["London"] = Labelled.of(studio_photos, most_prominent, "London", progress, on_error)
         sets["London, low resolution"] = sets["London"].shrunk("London, low resolution", progress)
     model, maps = HeadModel.default(), {}
     for size in SIZES:

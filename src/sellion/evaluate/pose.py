@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sellion.errors import InputError
 from sellion.evaluate import aflw, clutter
 from sellion.evaluate.report import Progress, Report, no_progress
 from sellion.fitting.hypotheses import Prototypes
@@ -14,6 +15,7 @@ from sellion.geometry.arrays import Floats
 from sellion.head import HeadModel, landmark_map
 from sellion.head.raster import rasterise
 from sellion.jobs import analyze, solve
+from sellion.jobs.frames import OnError, raise_error
 
 PROTOTYPE_COUNTS = (250, 500, 1000)
 _YAW_BANDS_DEG = (0, 30), (30, 60), (60, 99)
@@ -32,9 +34,10 @@ def evaluate_pose(
     lens: Lens | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    on_error: OnError = raise_error,
 ) -> Report:
     report, model = Report("Head pose on AFLW2000"), model or HeadModel.default()
-    labels = aflw.read_labels(folder)
+    labels = aflw.read_labels(folder, on_error=on_error)
     asked = clutter.queries(labels, 0, lens=lens)
     scores = {}
     for i, count in enumerate(PROTOTYPE_COUNTS):
@@ -42,8 +45,8 @@ def evaluate_pose(
         indexed = with_prototypes(model, count, seed)
         solutions = [query.solve(indexed) for query in asked]
         scores[f"{count} prototypes"] = aflw.score(labels, clutter.rotations(solutions))
-    if all(label.photo.is_file() for label in labels):
-        scores["photos"] = aflw.score(labels, _from_photos(labels, model, lens, progress))
+    if any(label.photo.is_file() for label in labels):
+        scores["photos"] = aflw.score(labels, _from_photos(labels, model, lens, progress, on_error))
     report.paragraph(
         f"{len(labels)} faces with no angle beyond {aflw.LARGEST_ANGLE_DEG}°, solved from the 21 "
         "marked points, and tracked in the photos where those are present. One constant rotation "
@@ -76,12 +79,20 @@ def evaluate_pose(
 
 
 def _from_photos(
-    labels: Sequence[aflw.Label], model: HeadModel, lens: Lens | None, progress: Progress
+    labels: Sequence[aflw.Label],
+    model: HeadModel,
+    lens: Lens | None,
+    progress: Progress,
+    on_error: OnError,
 ) -> list[Floats | None]:
     found: list[Floats | None] = []
     for i, label in enumerate(labels):
         progress("photos", i / len(labels))
-        faces = analyze(label.photo, camera=lens or aflw.LENS, head_model=model)
+        try:
+            faces = analyze(label.photo, camera=lens or aflw.LENS, head_model=model)
+        except InputError as error:
+            on_error(error)
+            faces = []
         faces = [face for face in faces if face.box.contains(*label.marked.centre_px)]
         best = max(faces, key=lambda face: face.box.overlap(label.marked), default=None)
         found.append(None if best is None else best.pose.camera_from_head)

@@ -126,6 +126,10 @@ class AbstractGallery(ABC):
 
         A covered face is refused: it would lend its name to anyone who is covered alike.
         """
+        if not hasattr(face, "pose"):
+            raise InputError(
+                f"enrol one face, such as sellion.analyze(photo)[0], not a {type(face).__name__}"
+            )
         name, recogniser = clean_name(name), self.recogniser
         template = recogniser.template(face)
         if is_covered(face):

@@ -6,7 +6,9 @@ from sellion.jobs.live_job import LiveJob
 from sellion.jobs.outputs import Outputs
 from sellion.jobs.solving import solve, solve_file
 from sellion.jobs.summary import Summary
-from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
+from sellion.jobs.track_job import TrackJob
+from sellion.jobs.track_setup import TrackOptions
+from sellion.jobs.watcher import Watcher
 
 __all__ = [
     "Gallery",

@@ -9,11 +9,11 @@ from pathlib import Path
 from sellion.errors import InputError
 from sellion.geometry import Camera, Lens
 from sellion.geometry.arrays import Pixels
-from sellion.head import HeadModel
 from sellion.identity.decisions import DEFAULT_FAR
 from sellion.imaging import Picture
 from sellion.jobs.frames import OnError, list_inputs, tracked_frames
 from sellion.jobs.gallery import Gallery
+from sellion.jobs.head_models import ModelSource, as_model
 from sellion.jobs.live_frames import live_frames, live_input
 from sellion.media import LiveSource, Video, open_media
 from sellion.tracking import Face, Frame, Tracker
@@ -32,7 +32,7 @@ def track(
     region: Region | None = None,
     every_frame: bool = False,
     models: Path | None = None,
-    head_model: HeadModel | Source | None = None,
+    head_model: ModelSource = None,
     gallery: Gallery | None = None,
     far: float = DEFAULT_FAR,
     pupil_distance_mm: float | None = None,
@@ -70,7 +70,7 @@ def analyze(
     max_faces: int | None = None,
     region: Region | None = None,
     models: Path | None = None,
-    head_model: HeadModel | Source | None = None,
+    head_model: ModelSource = None,
     gallery: Gallery | None = None,
     far: float = DEFAULT_FAR,
     pupil_distance_mm: float | None = None,
@@ -88,8 +88,7 @@ def analyze(
             camera = camera or media.lens
     else:
         picture = Picture.from_array(image, bgr)
-    if isinstance(head_model, str | os.PathLike):
-        head_model = head_model_in(os.fspath(head_model))
+    head_model = as_model(head_model)
     idle = _idle_trackers(
         max_faces, region and tuple(region), models, head_model, pupil_distance_mm
     )
@@ -108,20 +107,6 @@ def analyze(
     finally:
         idle.append(tracker)
     return list(faces) if gallery is None else list(Namer(gallery, far).name_photo(faces))
-
-
-def head_model_in(path: str) -> HeadModel:
-    """Loaded again only when the file has changed."""
-    try:
-        status = Path(path).stat()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    return _load_head_model(path, (status.st_ino, status.st_size, status.st_mtime_ns))
-
-
-@lru_cache(4)
-def _load_head_model(path: str, _stamp: object) -> HeadModel:
-    return HeadModel.load(path)
 
 
 @lru_cache(8)

@@ -1,7 +1,6 @@
 """From a survey table to a model file: the heads, their shape map and the pose prototypes."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from sellion.fitting.hypotheses import Prototypes
 from sellion.head import HeadModel
 from sellion.head.survey import SURVEY_PATH, read_survey
 from sellion.head.synthesis import synthesise
+from sellion.jobs.destinations import prepare_file
 from sellion.jobs.guard import is_overlay
 from sellion.labels.shape_map import DEFAULT_SIZE, ShapeMap, check_size
 
@@ -52,12 +52,12 @@ def build_model(
 
 def check_outputs(model: Path, sheet: Path, survey: Path | None) -> None:
     """Refuse before the work what would fail after it, or would cost the user another file."""
-    _check_writable(model)
+    prepare_file(model)
     if sheet.suffix.lower() != ".png":
         raise InputError(f"{sheet}: the sheet of heads is a .png file")
     if os.path.realpath(model) == os.path.realpath(sheet):
         raise InputError(f"{model}: is the same file as the sheet of heads")
-    _check_writable(sheet)
+    prepare_file(sheet)
     for path in (model, sheet):
         if survey and survey.exists() and path.exists() and path.samefile(survey):
             raise InputError(f"{path}: is the survey, and will not be overwritten")
@@ -79,13 +79,3 @@ def write_sheet(model: HeadModel, path: Path) -> None:
         write_overlay_photo(draw_shape_map(ShapeMap.of(model)), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-
-
-def _check_writable(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; name a file")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -12,7 +12,7 @@ from sellion.jobs.frames import list_inputs
 from sellion.jobs.gallery import Gallery
 from sellion.jobs.subjects import PersonFile, list_people, subject_faces
 from sellion.jobs.summary import counted
-from sellion.jobs.track_job import Watcher
+from sellion.jobs.watcher import Watcher
 from sellion.tracking import Face, Tracker
 
 MIN_CALIBRATION_PEOPLE = 20

@@ -14,6 +14,11 @@ from sellion.tracking import Frame, Tracker
 OnError = Callable[[InputError], None]
 
 
+def raise_error(error: InputError) -> None:
+    """The `OnError` of a caller who wants every file or none."""
+    raise error
+
+
 def list_inputs(inputs: Sequence[str], on_error: OnError) -> FileList:
     """The files to read, each once even where the inputs overlap."""
     files = find_media(inputs, names.is_output, on_error)

@@ -12,7 +12,7 @@ import numpy as np
 from sellion import __version__
 from sellion.errors import InputError
 from sellion.jobs import names
-from sellion.jobs.writer import naming_errors
+from sellion.jobs.destinations import naming_errors
 from sellion.media import MediaFile
 
 FINISHED = ".sellion-finished"

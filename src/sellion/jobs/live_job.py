@@ -7,19 +7,20 @@ from pathlib import Path
 
 from sellion.errors import InputError
 from sellion.jobs import names
+from sellion.jobs.destinations import is_folder
 from sellion.jobs.file_list import FileList
 from sellion.jobs.live_frames import live_frames
-from sellion.jobs.outputs import Outputs, is_folder
+from sellion.jobs.outputs import Outputs
 from sellion.jobs.summary import Summary
-from sellion.jobs.track_job import (
+from sellion.jobs.track_setup import (
     TrackOptions,
-    Watcher,
     guarded_gallery,
     make_record,
     make_tracker,
     make_writer,
 )
 from sellion.jobs.watch import WatchSummary
+from sellion.jobs.watcher import Watcher
 from sellion.media import LiveSource, MediaFile
 
 _log = logging.getLogger("sellion")

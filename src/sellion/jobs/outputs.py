@@ -5,14 +5,25 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from sellion.errors import InputError, require_extra
 from sellion.export import PLOT_SUFFIXES, RelativeTo
 from sellion.geometry import AngleOrder, HeadPose
 from sellion.head import landmark_map
+from sellion.jobs.destinations import check_writable, is_device, is_folder
 
 TableFormat = Literal["csv", "jsonl", "parquet", "openface"]
+MaskKind = Literal["alpha", "file", "none"]
+MeshFormat = Literal["obj", "glb"]
+ReferenceKind = Literal["camera", "sight", "neutral"]
+_CHOICES = {
+    "format": (None, *get_args(TableFormat)),
+    "angles": get_args(AngleOrder),
+    "rectified_mask": get_args(MaskKind),
+    "mesh_format": get_args(MeshFormat),
+    "relative_to": get_args(ReferenceKind),
+}
 _TABLE_FORMATS: dict[str, TableFormat] = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet"}
 _OVERLAY_SUFFIXES = (".mp4", ".jpg", ".jpeg", ".png")
 _LONGEST_RECTIFIED_PX = 4096
@@ -32,11 +43,11 @@ class Outputs:
     rectified: str | None = None
     rectified_size_px: tuple[int, int] = (160, 168)
     rectified_grey: bool = False
-    rectified_mask: Literal["alpha", "file", "none"] = "alpha"
+    rectified_mask: MaskKind = "alpha"
     mesh: str | None = None
-    mesh_format: Literal["obj", "glb"] = "obj"
+    mesh_format: MeshFormat = "obj"
     mesh_posed: bool = True
-    relative_to: Literal["camera", "sight", "neutral"] = "camera"
+    relative_to: ReferenceKind = "camera"
     neutral_deg: tuple[float, float, float] | None = None
     """Yaw, pitch and roll. Without them, the neutral pose is each track's first."""
     plot: str | None = None
@@ -46,6 +57,7 @@ class Outputs:
     """Set by `for_inputs`."""
 
     def __post_init__(self) -> None:
+        self._check_choices()
         self._check_table()
         self._check_angles()
         if self.plot:
@@ -96,6 +108,12 @@ class Outputs:
             kinds = "a video is .mp4" if is_video else "a photo is .jpg or .png"
             raise InputError(f"{self.overlay}: the overlay of {kinds}")
 
+    def _check_choices(self) -> None:
+        for option, choices in _CHOICES.items():
+            if (value := getattr(self, option)) not in choices:
+                listed = ", ".join(filter(None, choices))
+                raise InputError(f"{option} is one of {listed}, not {value!r}")
+
     def _check_angles(self) -> None:
         if self.neutral_deg is not None:
             if self.relative_to != "neutral":
@@ -121,28 +139,6 @@ class Outputs:
             _check_suffix(self.table, tuple(_TABLE_FORMATS), "a table")
 
 
-def is_folder(path: str) -> bool:
-    """A folder is one that exists, or a new name that has no suffix or ends with a slash."""
-    if os.path.exists(path):  # noqa: PTH110 - Path.exists raises where it may not look
-        return Path(path).is_dir()
-    return path.endswith(("/", os.sep)) or not Path(path).suffix[1:2].isalpha()
-
-
-def is_device(path: str) -> bool:
-    return os.path.exists(path) and not (os.path.isfile(path) or is_folder(path))  # noqa: PTH110, PTH113
-
-
 def _check_suffix(path: str, suffixes: tuple[str, ...], what: str) -> None:
     if not path.lower().endswith(suffixes):
         raise InputError(f"{path}: {what} is {', '.join(suffixes)} or a folder (end it with /)")
-
-
-def check_writable(path: str) -> None:
-    if not path:
-        raise InputError("an output's name is empty")
-    target = Path(path).absolute()
-    nearest = next(p for p in (target, *target.parents) if os.path.exists(p))  # noqa: PTH110
-    if nearest != target and not nearest.is_dir():
-        raise InputError(f"{path}: cannot be written, as {nearest} is not a folder")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"{path}: cannot be written, as {nearest} is read-only")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -18,11 +17,12 @@ from sellion.export import RowLayout, Table, open_table, write_overlay_photo
 from sellion.export.tables import csv_path
 from sellion.geometry import Camera, Lens
 from sellion.head import landmark_map
+from sellion.jobs.destinations import is_folder, naming_errors, open_output
 from sellion.jobs.guard import Guard
-from sellion.jobs.outputs import Outputs, is_folder
-from sellion.jobs.solving import Size, as_model, camera_for, photo_of, solve_marks
-from sellion.jobs.track_job import Watcher
-from sellion.jobs.writer import STANDARD_OUTPUT, naming_errors
+from sellion.jobs.head_models import as_model
+from sellion.jobs.outputs import Outputs
+from sellion.jobs.solving import Size, camera_for, photo_of, solve_marks
+from sellion.jobs.watcher import Watcher
 from sellion.media import MediaFile
 from sellion.media.landmark_files import Marks, read_marks
 from sellion.tracking import Solution
@@ -113,9 +113,9 @@ class SolveJob:
         outputs, verdicts = self._outputs, self._options.verdicts
         if self._table is None:
             if verdicts:
-                self._verdicts = _opened(verdicts, stack)
+                self._verdicts = open_output(verdicts, stack)
                 self._verdicts.write(b"image,frame,landmark,x,y,genuine\n")
-            file = _opened(outputs.table, stack)
+            file = open_output(outputs.table, stack)
             layout = RowLayout(
                 outputs.angles,
                 outputs.landmarks,
@@ -163,14 +163,6 @@ def _files(given: str) -> list[str]:
     if files := sorted(str(path) for path in Path(given).rglob("[!.]*.[pP][tT][sS]")):
         return files
     raise InputError(f"{given}: the folder holds no .pts files")
-
-
-def _opened(path: str | None, stack: ExitStack) -> BinaryIO:
-    stack.enter_context(naming_errors(path or STANDARD_OUTPUT))
-    if path is None:
-        return sys.stdout.buffer
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    return stack.enter_context(Path(path).open("wb"))
 
 
 def _verdict_lines(solution: Solution) -> Iterator[str]:

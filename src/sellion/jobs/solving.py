@@ -15,7 +15,7 @@ from sellion.fitting.surface import Surface
 from sellion.geometry import Box, Camera, Lens
 from sellion.geometry.arrays import Floats, Ints
 from sellion.head import HeadModel, landmark_map
-from sellion.jobs.api import head_model_in
+from sellion.jobs.head_models import ModelSource, as_model
 from sellion.media import Photo, open_photo
 from sellion.media.landmark_files import (
     MAX_COORDINATE_PX,
@@ -29,7 +29,6 @@ from sellion.tracking import Face, Solution
 if TYPE_CHECKING:
     from sellion.fitting.hypotheses import LandmarkFit, Solver
 
-ModelSource = HeadModel | str | os.PathLike[str] | None
 Size = tuple[int, int]
 
 _FRACTION = 2.0  # MediaPipe's run from 0 to 1, and past it for a face at the edge
@@ -123,20 +122,12 @@ def _slip(points_px: Floats, genuine_px: Floats, camera: Camera) -> str:
     return ""
 
 
-def as_model(source: ModelSource) -> HeadModel:
-    if source is None:
-        return HeadModel.default()
-    if isinstance(source, HeadModel):
-        return source
-    return head_model_in(os.fspath(source))
-
-
 def camera_for(marks: Marks, size: Size | None, camera: Camera | Lens | None) -> Camera:
     if size is None:
         if isinstance(camera, Camera):
             return camera
         if (photo := photo_of(marks)) is None:
-            where = f"{marks.source}: no such photo to take it from, so " if marks.source else ""
+            where = f"{marks.source}: its photo was not found, so " if marks.source else ""
             raise InputError(f"{where}give the picture's size, as width and height")
         with photo:
             picture = photo.read()

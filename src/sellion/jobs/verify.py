@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,11 +14,10 @@ from sellion.export.tables import csv_path
 from sellion.identity.coverings import MOST_SHARE_OF_BOTH, covered_share
 from sellion.identity.evidence import is_side_on
 from sellion.identity.recognisers import Recogniser, Template
+from sellion.jobs.destinations import check_writable, open_output
 from sellion.jobs.guard import Guard
-from sellion.jobs.outputs import check_writable
 from sellion.jobs.summary import counted
-from sellion.jobs.track_job import Watcher
-from sellion.jobs.writer import STANDARD_OUTPUT, naming_errors
+from sellion.jobs.watcher import Watcher
 from sellion.media import MediaFile, Video, open_media
 from sellion.tables import Row, read_table
 from sellion.tracking import Tracker
@@ -83,7 +81,7 @@ class VerifyJob:
     def run(self, tracker: Tracker, recogniser: Recogniser, threshold: float | None) -> None:
         """An earlier output is left alone unless some photo can be read."""
         waiting, file = ["a,b,score,same\n"], None
-        with naming_errors(self._output or STANDARD_OUTPUT), ExitStack() as stack:
+        with ExitStack() as stack:
             for done, pair in enumerate(self._pairs):
                 if self._watcher.wants_stop:
                     break
@@ -94,10 +92,7 @@ class VerifyJob:
                     ",".join([*(csv_path(photo.given) for photo in pair), *cells]) + "\n"
                 )
                 if file is None and (a is not None or b is not None or self.faceless):
-                    file = sys.stdout.buffer
-                    if self._output is not None:
-                        Path(self._output).parent.mkdir(parents=True, exist_ok=True)
-                        file = stack.enter_context(Path(self._output).open("wb"))
+                    file = open_output(self._output, stack)
                 if file is not None:
                     file.write("".join(waiting).encode())
                     file.flush()

@@ -5,8 +5,8 @@ earlier output alone.
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Self
@@ -27,14 +27,13 @@ from sellion.export import (
 from sellion.geometry import Box
 from sellion.imaging import Picture
 from sellion.jobs import names
+from sellion.jobs.destinations import STANDARD_OUTPUT, is_folder, naming_errors
 from sellion.jobs.file_list import FileList
 from sellion.jobs.guard import Guard
-from sellion.jobs.outputs import Outputs, is_folder
+from sellion.jobs.outputs import Outputs
 from sellion.jobs.strangers import StrangerFinder
 from sellion.media import MediaFile, Video, open_media
 from sellion.tracking import Frame
-
-STANDARD_OUTPUT = "standard output"
 
 
 class RunWriter:
@@ -230,14 +229,3 @@ def _is_one_video(files: FileList, output: str, what: str) -> bool | None:
         with suppress(InputError), open_media(file.path) as media:
             return isinstance(media, Video)
     return None
-
-
-@contextmanager
-def naming_errors(path: str | Path) -> Iterator[None]:
-    """A full disk is reported without the file's name; add it."""
-    try:
-        yield
-    except OSError as error:
-        if type(error).__module__ == "builtins" and error.filename:
-            raise
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error

@@ -120,8 +120,12 @@ def _read_openface(path: str, used: re.Pattern[str]) -> Iterator[Marks]:
         raise InputError(f"{path}: no column called {lacking[0]} in pixels (-2Dfp adds it)")
     photos = () if "frame" in first.cells else _photos_beside(path)
     types = np.arange(68)
+    # OpenFace counts from 1, but a table that another program saved again may start at 0.
+    start = 0 if round(_number(first, "frame", 1)) == 0 else 1
     for row in chain([first], rows):
-        frame, time_s = round(_number(row, "frame", 1)) - 1, _number(row, "timestamp", 0)
+        frame, time_s = round(_number(row, "frame", 1)) - start, _number(row, "timestamp", 0)
+        if frame < 0:
+            raise row.error(f"frame is {frame + start}, but this table counts from {start}")
         face_id = round(_number(row, "face_id", _number(row, "face", 0)))
         marks = Marks(
             "ibug68", np.arange(0), np.zeros((0, 2)), path, photos, frame, time_s, face_id

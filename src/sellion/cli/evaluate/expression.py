@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sellion.cli.evaluate.shared import Output, Quiet, run_experiment
+from sellion.cli.evaluate.shared import Output, run_experiment
+from sellion.cli.options import Quiet
 
 
 def expression(

@@ -1,14 +1,12 @@
 """`sellion evaluate rectified`, `verify` and `identify`. See docs/recognisers.md."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sellion.cli.console import Console
-from sellion.cli.evaluate.shared import Output, Quiet, run_experiment
-from sellion.cli.options import Far, RecogniserSpec, parse_far
+from sellion.cli.evaluate.shared import Output, run_experiment
+from sellion.cli.options import Far, Quiet, RecogniserSpec, parse_far
 
 if TYPE_CHECKING:
     from sellion.evaluate.report import Progress, Report
@@ -30,7 +28,7 @@ def rectified(folder: People, output: Output = None, quiet: Quiet = False) -> No
 
         return evaluate_rectified(folder, progress, on_error)
 
-    _run("rectified", output, quiet, experiment)
+    run_experiment("rectified", output, quiet, experiment)
 
 
 def verify(
@@ -54,7 +52,7 @@ def verify(
         chosen = load_recogniser(recogniser or "embedded")
         return evaluate_verify(folder, chosen, parse_far(far), stem, progress, on_error)
 
-    _run("verify", output, quiet, experiment)
+    run_experiment("verify", output, quiet, experiment)
 
 
 def identify(
@@ -73,26 +71,4 @@ def identify(
         chosen = load_recogniser(recogniser or "embedded")
         return evaluate_identify(folder, chosen, parse_far(far), progress, on_error)
 
-    _run("identify", output, quiet, experiment)
-
-
-def _run(
-    name: str,
-    output: Path | None,
-    quiet: bool,
-    experiment: Callable[["Progress", "OnError"], "Report"],
-) -> None:
-    """A file that cannot be read is named and left out; the report is still written."""
-    causes: list[str] = []
-
-    def on_error(error: Exception) -> None:
-        causes.append(str(error))
-
-    try:
-        run_experiment(name, output, quiet, lambda progress: experiment(progress, on_error))
-    finally:
-        with Console(quiet=quiet, rows_on_stdout=False) as console:
-            for cause in causes:
-                console.on_error(cause)
-    if causes:
-        raise typer.Exit(1)
+    run_experiment("identify", output, quiet, experiment)

@@ -9,7 +9,7 @@ from sellion.errors import InputError
 from sellion.jobs.gallery import Gallery
 from sellion.jobs.many.job import ManyJob, Workers
 from sellion.jobs.outputs import Outputs
-from sellion.jobs.track_job import TrackOptions
+from sellion.jobs.track_setup import TrackOptions
 
 
 @dataclass
@@ -43,8 +43,11 @@ def track_files(
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = [os.fspath(one) for one in given]
     options = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
-    if isinstance(gallery := options.get("gallery"), Gallery):
+    if isinstance(gallery := options.get("gallery"), Gallery) and gallery.is_on_disk:
         options["gallery"] = gallery.path
+    for option in ("gallery", "head_model"):
+        if not isinstance(options.get(option), str | None):
+            raise InputError(f"workers read the {option} from a file; give its path")
     how = {f.name: options.pop(f.name) for f in fields(TrackOptions) if f.name in options}
     outputs, watcher = Outputs(os.fspath(output), **options).for_inputs(paths), _Errors([])
     ManyJob(

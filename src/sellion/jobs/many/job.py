@@ -11,6 +11,8 @@ import cv2
 
 from sellion.errors import InputError, require_extra
 from sellion.jobs import names
+from sellion.jobs.destinations import check_writable
+from sellion.jobs.head_models import as_model
 from sellion.jobs.ledger import Ledger, state_of
 from sellion.jobs.live_frames import live_input
 from sellion.jobs.many.batches import Batch, Item, as_batches
@@ -19,10 +21,11 @@ from sellion.jobs.many.schedule import Schedule
 from sellion.jobs.many.shared_table import SharedTable, is_stream
 from sellion.jobs.many.stage import Stage
 from sellion.jobs.many.worker import Done, Plan, Pool
-from sellion.jobs.outputs import Outputs, check_writable
-from sellion.jobs.solving import as_model
+from sellion.jobs.outputs import Outputs
 from sellion.jobs.summary import Summary
-from sellion.jobs.track_job import TrackJob, TrackOptions, Watcher
+from sellion.jobs.track_job import TrackJob
+from sellion.jobs.track_setup import TrackOptions
+from sellion.jobs.watcher import Watcher
 
 Workers = int | Literal["all"] | None
 

@@ -11,10 +11,10 @@ from typing import Self
 
 from sellion.export.joined import JoinedTable
 from sellion.jobs import names
+from sellion.jobs.destinations import STANDARD_OUTPUT, is_device, naming_errors
 from sellion.jobs.ledger import Record
 from sellion.jobs.many.batches import Batch
-from sellion.jobs.outputs import Outputs, is_device
-from sellion.jobs.writer import STANDARD_OUTPUT, naming_errors
+from sellion.jobs.outputs import Outputs
 
 _OURS = re.compile(rf"[0-9a-f]{{16}}\.(part|failed)|joined|{re.escape(names.RECORD)}")
 

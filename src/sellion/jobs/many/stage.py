@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from sellion.jobs.outputs import Outputs, is_folder
+from sellion.jobs.destinations import is_folder
+from sellion.jobs.outputs import Outputs
 
 _PICTURES = ("overlay", "plot", "rectified", "mesh")
 

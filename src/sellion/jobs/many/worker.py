@@ -21,13 +21,8 @@ from sellion.jobs.file_list import FileList
 from sellion.jobs.many.batches import Batch
 from sellion.jobs.many.stage import Stage
 from sellion.jobs.summary import Summary
-from sellion.jobs.track_job import (
-    TrackOptions,
-    make_tracker,
-    make_writer,
-    open_gallery,
-    track_input,
-)
+from sellion.jobs.track_job import track_input
+from sellion.jobs.track_setup import TrackOptions, make_tracker, make_writer, open_gallery
 from sellion.media import MediaFile
 from sellion.tracking import Tracker, needs_compiling
 
