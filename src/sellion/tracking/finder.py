@@ -27,7 +27,7 @@ _FAIR_SCORE, _GOOD_SCORE, _SURE_SCORE = 0.55, 0.7, 0.85
 _ODD_MISFIT, _MAX_MISFIT = 2.5, 5.0
 _SETTLED_CROP = 0.1
 _CLEAR_ERROR_DEG, _MAX_GLANCE_ERROR_DEG, _HOPELESS_ERROR_DEG = 10.5, 16, 22
-_SAME_FACE_OVERLAP, _INSIDE_SHARE = 0.35, 0.85
+_SAME_FACE_OVERLAP, _INSIDE_SHARE = 0.35, 0.7
 _PORTRAIT_SHARE = 0.25
 _SMALL_PORTRAIT_PX = 490
 _SMALLEST_FAR_SIDE_PX = 192
@@ -57,12 +57,12 @@ class FaceFinder:
 
         def confirmed(detections: list[Detection]) -> Iterator[Sighting]:
             for detection in sorted(detections, key=lambda d: -prominence(d.box, searched.box)):
-                if any(_is_part_of(detection.box, box) for box in taken):
+                if any(is_same_face(detection.box, box) for box in taken):
                     continue
                 sighting = self._confirm(picture, camera, detection)
                 if not sighting or not (profiles or sighting.has_landmarks):
                     continue
-                if not any(_is_part_of(sighting.outline.box, box) for box in taken):
+                if not any(is_same_face(sighting.outline.box, box) for box in taken):
                     taken.append(sighting.outline.box)
                     yield sighting
 
@@ -71,7 +71,7 @@ class FaceFinder:
         if not taken or side_px > _SMALLEST_FAR_SIDE_PX:
             yield from confirmed(self._detector.detect_near(searched))
             is_portrait = taken and all(box.h > _PORTRAIT_SHARE * longer_px for box in taken)
-            if is_portrait and longer_px <= _SMALL_PORTRAIT_PX:
+            if is_portrait and region is None and longer_px <= _SMALL_PORTRAIT_PX:
                 return  # the near search has already reached down to 60 px or less
         yield from confirmed(self._detector.detect_far(searched, side_px))
 
@@ -191,10 +191,6 @@ def prominence(face: Box, picture: Box) -> float:
 
 
 def is_same_face(a: Box, b: Box) -> bool:
-    return a.overlap(b) > _SAME_FACE_OVERLAP
-
-
-def _is_part_of(found: Box, face: Box) -> bool:
-    """Seen closely, an eye behind a lens can pass for a small face."""
-    is_inside = found.intersection(face).area_px > _INSIDE_SHARE * found.area_px
-    return is_inside or is_same_face(found, face)
+    """Also where one lies in the other: seen closely, an eye behind a lens passes for a face."""
+    is_inside = a.intersection(b).area_px > _INSIDE_SHARE * min(a.area_px, b.area_px)
+    return is_inside or a.overlap(b) > _SAME_FACE_OVERLAP

@@ -26,6 +26,7 @@ _HALF_HANDICAP = 0.22  # half a face, as shows beside an occluder, is alike by c
 _UNCHANGED_HALF = 0.9
 _FAILED_MISMATCH = 0.3
 _COAST_S = 0.3
+_LEAP_DEG, _QUICK_TURN_DEG_PER_S = 20, 150
 _EASING_S, _EASED_SHARE = 0.08, 0.6
 _CROSSING_OVERLAP = 0.03
 _OWN_LOOK_S = 2.0
@@ -133,10 +134,18 @@ class Track:
         is_turned = turn_deg(outline.estimate) > PROFILE_DEG
         crop = crop_for(outline.estimate, camera) if is_turned else outline.crop
         sighting = finder.look(picture, camera, crop, self._acquaintance.person, 2, start)
-        if sighting and not sighting.has_landmarks and not is_turned:
+        if sighting and self._is_leap(sighting, time_s, is_turned):
             sighting = None  # no head turns that fast; something has come before the face
         self._missed_since_s = min(self._missed_since_s, time_s)
         return sighting
+
+    def _is_leap(self, sighting: Sighting, time_s: float, is_turned: bool) -> bool:
+        """Whether a face has become a profile at once, as when a hand hides its far side."""
+        seen_deg, last_deg = turn_deg(sighting.fit.estimate), turn_deg(self.outline.estimate)
+        most_deg = _LEAP_DEG + _QUICK_TURN_DEG_PER_S * (time_s - self.seen_s)
+        return not (sighting.has_landmarks or is_turned) or (
+            seen_deg > PROFILE_DEG and seen_deg - last_deg > most_deg
+        )
 
     def _correct(self, view: View, sighting: Sighting) -> None:
         follower, key = self._follower, self._key
@@ -145,7 +154,7 @@ class Track:
             view.time_s - key.time_s,
             key.turn_rad(follower),
             error,
-            sight_in_head(follower.estimate),
+            sight_in_head(min(follower.estimate, sighting.fit.estimate, key=turn_deg)),
         )
         self._acquaintance.learn(view, sighting)
         actions, shape = sighting.fit.estimate.coefficients, self._acquaintance.person.shape
