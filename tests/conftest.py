@@ -1,4 +1,4 @@
-"""Faces to test on: two public-domain portraits, a real talking head, and the shared data."""
+"""Faces to test on: two public-domain portraits, a real talking head, and the public sets."""
 
 import os
 from importlib.metadata import distribution

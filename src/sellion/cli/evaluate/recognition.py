@@ -1,4 +1,4 @@
-"""`sellion evaluate rectified`, `verify` and `identify`. See docs/recognisers.md."""
+"""`sellion evaluate rectified`, `verify` and `identify`. See docs/evaluate.md."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
