@@ -191,6 +191,6 @@ def prominence(face: Box, picture: Box) -> float:
 
 
 def is_same_face(a: Box, b: Box) -> bool:
-    """Also where one lies in the other: seen closely, an eye behind a lens passes for a face."""
+    """Also where one lies in the other: a part of a face can pass for a smaller one."""
     is_inside = a.intersection(b).area_px > _INSIDE_SHARE * min(a.area_px, b.area_px)
     return is_inside or a.overlap(b) > _SAME_FACE_OVERLAP

@@ -170,6 +170,8 @@ class Tracker:
     def _view(
         self, image: NDArray[Any] | Picture, camera: Camera | Lens | None, time_s: float
     ) -> View:
+        if not isinstance(camera, Camera | Lens | None):
+            raise InputError("camera is a Camera or a Lens; sellion.read_camera reads a file")
         picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
         if self._region and not self._region.intersection(picture.box).area_px:
             size = f"{picture.width_px}x{picture.height_px}"
