@@ -23,10 +23,10 @@ from sellion.tracking.sighting import Sighting, turn_deg
 MIN_LIKENESS = 0.58
 
 _HALF_HANDICAP = 0.22  # half a face, as shows beside an occluder, is alike by chance more often
-_UNCHANGED_HALF = 0.9
+_UNCHANGED_HALF, _OWN_HALF = 0.9, 0.6
+_SWING_DEG = 20
 _FAILED_MISMATCH = 0.3
 _COAST_S = 0.3
-_LEAP_DEG, _QUICK_TURN_DEG_PER_S = 20, 150
 _EASING_S, _EASED_SHARE = 0.08, 0.6
 _CROSSING_OVERLAP = 0.03
 _OWN_LOOK_S = 2.0
@@ -73,7 +73,8 @@ class Track:
             is_doubtful = is_crossing or mismatch > 2 * POOR_MISMATCH
             if is_doubtful and self.likeness(view, sighting) < MIN_LIKENESS:
                 return False
-            if mismatch > _FAILED_MISMATCH:
+            is_astray = sighting.is_sure and _has_swung(sighting.fit.estimate, follower.estimate)
+            if mismatch > _FAILED_MISMATCH or is_astray:
                 self.restart(view, sighting)
                 return True
             self._correct(view, sighting)
@@ -97,6 +98,16 @@ class Track:
         trial.follow(view)
         likeness = self._follower.snapshot().likeness(trial.snapshot())
         return likeness is not None and likeness[1] < _UNCHANGED_HALF
+
+    def is_half_hidden(self, view: View, sighting: Sighting) -> bool:
+        """Whether a sighted profile is really this face, where it was, with one side covered."""
+        if not _has_swung(self.outline.estimate, sighting.fit.estimate):
+            return False
+        trial = self._follower.copy()
+        trial.estimate = self.outline.estimate.copy()
+        trial.follow(view)
+        likeness = self._own.snapshot.likeness(trial.snapshot())
+        return likeness is not None and likeness[1] > _OWN_HALF
 
     def likeness(self, view: View, sighting: Sighting) -> float:
         """How like this track's face the sighted one looks, up to 1."""
@@ -134,18 +145,10 @@ class Track:
         is_turned = turn_deg(outline.estimate) > PROFILE_DEG
         crop = crop_for(outline.estimate, camera) if is_turned else outline.crop
         sighting = finder.look(picture, camera, crop, self._acquaintance.person, 2, start)
-        if sighting and self._is_leap(sighting, time_s, is_turned):
+        if sighting and _has_swung(outline.estimate, sighting.fit.estimate):
             sighting = None  # no head turns that fast; something has come before the face
         self._missed_since_s = min(self._missed_since_s, time_s)
         return sighting
-
-    def _is_leap(self, sighting: Sighting, time_s: float, is_turned: bool) -> bool:
-        """Whether a face has become a profile at once, as when a hand hides its far side."""
-        seen_deg, last_deg = turn_deg(sighting.fit.estimate), turn_deg(self.outline.estimate)
-        most_deg = _LEAP_DEG + _QUICK_TURN_DEG_PER_S * (time_s - self.seen_s)
-        return not (sighting.has_landmarks or is_turned) or (
-            seen_deg > PROFILE_DEG and seen_deg - last_deg > most_deg
-        )
 
     def _correct(self, view: View, sighting: Sighting) -> None:
         follower, key = self._follower, self._key
@@ -185,6 +188,11 @@ class Track:
 
     def _outline(self, view: View, estimate: Estimate) -> Outline:
         return self._finder.outline(estimate, self._rest_mm, view.camera)
+
+
+def _has_swung(before: Estimate, now: Estimate) -> bool:
+    """Whether `now` is a profile, and much more of one than `before`."""
+    return turn_deg(now) > max(PROFILE_DEG, turn_deg(before) + _SWING_DEG)
 
 
 def is_beside(face: Box, other: Box) -> bool:

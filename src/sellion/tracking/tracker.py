@@ -207,6 +207,8 @@ class Tracker:
 
     def _pick_up(self, view: View, search: Search) -> None:
         for sighting in self._search(view, search, [track.outline.box for track in self._tracks]):
+            if self._is_covered(view, sighting):
+                continue
             if track := self._lost_owner(view, sighting):
                 self._lost.remove(track)
                 track.restart(view, sighting)
@@ -216,6 +218,11 @@ class Tracker:
                 track = Track(next(self._face_ids), self._finder, self._sampler, view, sighting)
             self._tracks.append(track)
         self._tracks.sort(key=lambda track: track.id)
+
+    def _is_covered(self, view: View, sighting: Sighting) -> bool:
+        """A hand over one side makes a profile of a face, whose pose would be far off."""
+        near = (t for t in self._lost if t.outline.box.overlap(sighting.outline.box) > 0.1)
+        return any(track.is_half_hidden(view, sighting) for track in near)
 
     def _is_in_doubt(self, view: View, sighting: Sighting) -> bool:
         """A face that is still half hidden is unlike itself, so it waits a moment for a new id."""
