@@ -1,7 +1,7 @@
 """When, where and how finely to search for faces.
 
 The far detector finds nearly all faces of 30 px in its input, and about half of those of 20. A
-search at nearly twice the size costs four times as much, so it is kept for where small faces are likely.
+search at twice the size costs four times as much, so it is kept for where small faces are likely.
 """
 
 import math

@@ -23,7 +23,7 @@ from sellion.tracking.sighting import Sighting, turn_deg
 MIN_LIKENESS = 0.58
 
 _HALF_HANDICAP = 0.22  # half a face, as shows beside an occluder, is alike by chance more often
-_UNCHANGED_HALF, _OWN_HALF = 0.9, 0.6
+_UNCHANGED_HALF, _OWN_HALF = 0.9, 0.45
 _SWING_DEG = 20
 _FAILED_MISMATCH = 0.3
 _COAST_S = 0.3
