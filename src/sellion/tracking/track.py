@@ -12,10 +12,10 @@ from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box
 from sellion.tracking.acquaintance import Acquaintance
 from sellion.tracking.drift import Drift
-from sellion.tracking.finder import PROFILE_DEG, FaceFinder
 from sellion.tracking.follower import Follower, View
 from sellion.tracking.key_frames import POOR_MISMATCH, KeyFrame
 from sellion.tracking.outline import Outline
+from sellion.tracking.reader import PROFILE_DEG, FaceReader
 from sellion.tracking.result import Face
 from sellion.tracking.sighting import Sighting, turn_deg
 
@@ -35,11 +35,11 @@ _HEAD_MARGIN = 0.45  # hair and ears, as a share of the face's height
 
 class Track:
     def __init__(
-        self, face_id: int, finder: FaceFinder, sampler: FaceSampler, view: View, first: Sighting
+        self, face_id: int, reader: FaceReader, sampler: FaceSampler, view: View, first: Sighting
     ) -> None:
         self.id = face_id
-        self._finder, self._sampler = finder, sampler
-        self._acquaintance = Acquaintance(finder.fitter, view, first)
+        self._reader, self._sampler = reader, sampler
+        self._acquaintance = Acquaintance(reader.fitter, view, first)
         self.seen_s, self.outline = view.time_s, first.outline
         self._speed_px_per_s = (0.0, 0.0)
         self._missed_since_s = math.inf
@@ -91,7 +91,7 @@ class Track:
     def is_replaced(self, view: View) -> bool:
         """Whether, from one frame to the next, another face has taken this one's place."""
         crop, person = self.outline.crop, self._acquaintance.person
-        sighting = self._finder.look(view.picture, view.camera, crop, person, passes=2)
+        sighting = self._reader.look(view.picture, view.camera, crop, person, passes=2)
         if not sighting or not sighting.is_sure:
             return False
         trial = self._follower.copy()
@@ -138,13 +138,13 @@ class Track:
         return Follower(self._sampler, view, sighting.fit.estimate, shape)
 
     def _look(self, view: View) -> Sighting | None:
-        finder, (picture, camera, time_s) = self._finder, view
+        reader, (picture, camera, time_s) = self._reader, view
         is_followed = self._follower.alignment.mismatch <= _FAILED_MISMATCH
         start = self._follower.estimate if is_followed else None
         outline = self._outline(view, start) if start else self.outline
         is_turned = turn_deg(outline.estimate) > PROFILE_DEG
         crop = crop_for(outline.estimate, camera) if is_turned else outline.crop
-        sighting = finder.look(picture, camera, crop, self._acquaintance.person, 2, start)
+        sighting = reader.look(picture, camera, crop, self._acquaintance.person, 2, start)
         if sighting and _has_swung(outline.estimate, sighting.fit.estimate):
             sighting = None  # no head turns that fast; something has come before the face
         self._missed_since_s = min(self._missed_since_s, time_s)
@@ -170,7 +170,7 @@ class Track:
         self._key = KeyFrame(self._follower, view.time_s, before)
         self._key_confidence, self._missed_since_s = sighting.confidence, math.inf
         self._acquaintance.shows_actions = sighting.has_landmarks
-        self._rest_mm = self._finder.fitter.surface.rest_mm(self._acquaintance.person.shape)
+        self._rest_mm = self._reader.fitter.surface.rest_mm(self._acquaintance.person.shape)
 
     def _show(self, view: View) -> None:
         shown = self._follower.estimate.copy()
@@ -187,7 +187,7 @@ class Track:
             self._speed_px_per_s = vx, vy
 
     def _outline(self, view: View, estimate: Estimate) -> Outline:
-        return self._finder.outline(estimate, self._rest_mm, view.camera)
+        return self._reader.outline(estimate, self._rest_mm, view.camera)
 
 
 def _has_swung(before: Estimate, now: Estimate) -> bool:
