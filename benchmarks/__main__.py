@@ -16,7 +16,8 @@ from benchmarks.processes import CHECKOUT
 # Each is a module of this package with `run(context) -> list[Figure]`.
 NAMES = (
     "speed", "photos", "wobble", "clips", "no_face", "aflw", "rendered", "survey", "startup",
-    "memory", "clutter", "labels", "recognition", "gallery", "turns", "hardships", "live", "serve", "many",
+    "memory", "clutter", "labels", "recognition", "gallery", "turns", "hardships", "live",
+    "serve", "many",
 )  # fmt: skip
 PAGE = CHECKOUT / "docs" / "figures.md"
 

@@ -47,7 +47,7 @@ class FaceDetector:
         self._small, self._large = lru_cache(10)(sized), lru_cache(2)(sized)
 
     def detect_far(self, picture: Picture, side_px: int) -> list[Detection]:
-        """Faces too small for `detect_near`, down to about 20 px with the longer side at `side_px`."""
+        """Faces too small for `detect_near`, down to 20 px with the longer side at `side_px`."""
         found = self._detect_full_range(picture, side_px)
         while _LARGEST_FULL_RANGE_FACE_PX / side_px < _SHORT_RANGE_SMALLEST_SHARE:
             side_px //= 4

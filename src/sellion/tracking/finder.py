@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from sellion.fitting import HeadFitter, Person
+from sellion.fitting import HeadFitter
 from sellion.fitting.glance import Glance
 from sellion.geometry import Box, Camera
 from sellion.imaging import Picture
@@ -78,10 +78,6 @@ class FaceFinder(FaceReader):
         else:
             least = _GOOD_SCORE
         return sighting if detection.score > least else None
-
-
-def _handover_deg(person: Person | None) -> tuple[int, int]:
-    return _KNOWN_HANDOVER_DEG if person else _STRANGER_HANDOVER_DEG
 
 
 def prominence(face: Box, picture: Box) -> float:

@@ -117,3 +117,7 @@ class FaceReader:
 
     def _outline_of(self, fit: HeadFit, camera: Camera) -> Outline:
         return self.outline(fit.estimate, self.fitter.surface.rest_mm(fit.person.shape), camera)
+
+
+def _handover_deg(person: Person | None) -> tuple[int, int]:
+    return _KNOWN_HANDOVER_DEG if person else _STRANGER_HANDOVER_DEG
