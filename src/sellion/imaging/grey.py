@@ -40,16 +40,19 @@ def sparse_thumbnail(
 ) -> Floats:
     """Smoothed as below, from two rows of four samples in each cell."""
     channels, (width, height) = len(channel_weights), size_px
-    starts = np.empty(4 * width, np.uint64)
+    starts = np.empty((width, 4), np.uint64)
     for c in range(4 * width):
-        starts[c] = channels * ((2 * c + 1) * plane_px[0] // (8 * width))
+        starts[c // 4, c % 4] = channels * ((2 * c + 1) * plane_px[0] // (8 * width))
     cells = np.zeros((height, width), np.float32)
     for r in range(2 * height):
-        row = np.uint64(row_bytes * ((2 * r + 1) * plane_px[1] // (4 * height)))
         for k in range(min(channels, 3)):
+            row = np.uint64(row_bytes * ((2 * r + 1) * plane_px[1] // (4 * height)) + k)
             weight = channel_weights[k] / np.float32(8)
-            for c in range(4 * width):
-                cells[r // 2, c // 4] += weight * np.float32(flat[row + starts[c] + np.uint64(k)])
+            for c in range(width):
+                total = 0
+                for i in range(4):
+                    total += flat[row + starts[c, i]]
+                cells[r // 2, c] += weight * np.float32(total)
     return _smoothed(cells)
 
 
@@ -61,6 +64,7 @@ def shrink_and_smooth(
     channels = len(channel_weights)
     block = step * channels
     column_sums = np.empty(width * block, np.uint16)
+    block_sums = np.empty(width * block, np.uint32)
     cells = np.zeros((height, width), np.float32)
     for r in range(height):
         for i in range(width * block):
@@ -69,10 +73,18 @@ def shrink_and_smooth(
             start = np.uint64((r * step + k) * row_bytes)
             for i in range(width * block):
                 column_sums[i] += flat[start + np.uint64(i)]
-        for i in range(block):
-            weight = np.float32(channel_weights[i % channels] / (step * step))
+        # Summing across at every place uses SIMD, and so beats summing only where a cell starts.
+        places = max(width * block - block + channels, 0)
+        for i in range(places):
+            block_sums[i] = 0
+        for k in range(step):
+            start = np.uint64(k * channels)
+            for i in range(places):
+                block_sums[i] += np.uint32(column_sums[start + np.uint64(i)])
+        for k in range(min(channels, 3)):
+            weight = np.float32(channel_weights[k] / (step * step))
             for c in range(width):
-                cells[r, c] += weight * np.float32(column_sums[np.uint64(c * block + i)])
+                cells[r, c] += weight * np.float32(block_sums[np.uint64(c * block + k)])
     return _smoothed(cells)
 
 

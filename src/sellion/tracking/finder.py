@@ -18,7 +18,6 @@ _CLEAR_ERROR_DEG = 10.5
 _SAME_FACE_OVERLAP, _INSIDE_SHARE = 0.35, 0.7
 _PORTRAIT_SHARE = 0.25
 _SMALL_PORTRAIT_PX = 490
-_SMALLEST_FAR_SIDE_PX = 192
 
 
 class FaceFinder(FaceReader):
@@ -34,6 +33,7 @@ class FaceFinder(FaceReader):
         region: Box | None,
         taken: list[Box],
         profiles: bool = False,
+        near: bool = True,
     ) -> Iterator[Sighting]:
         """Faces other than those in `taken`, most prominent first, each fitted when asked for.
 
@@ -54,11 +54,10 @@ class FaceFinder(FaceReader):
                     yield sighting
 
         # Near faces come first, so a search for a few faces may never pay for the far ones.
-        # Beside a known face there is no room for one too large for the smallest far search.
-        if not taken or side_px > _SMALLEST_FAR_SIDE_PX:
+        if near:
             yield from confirmed(self._detector.detect_near(searched))
             is_portrait = taken and all(box.h > _PORTRAIT_SHARE * longer_px for box in taken)
-            if is_portrait and region is None and longer_px <= _SMALL_PORTRAIT_PX:
+            if is_portrait and longer_px <= _SMALL_PORTRAIT_PX:
                 return  # the near search has already reached down to 60 px or less
         yield from confirmed(self._detector.detect_far(searched, side_px))
 

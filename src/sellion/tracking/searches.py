@@ -14,7 +14,7 @@ _LEAST_SIDE_PX = 192
 _MOST_PHOTO_PX = 1024 * 576
 # Where a face is this small in the network's input, smaller ones may have been missed.
 _SMALL_IN_PHOTO_PX, _SMALL_IN_VIDEO_PX = 48, 30
-_INTERVAL_S, _EAGER_INTERVAL_S, _FINE_INTERVAL_S = 0.501, 0.15, 1.9
+_INTERVAL_S, _EAGER_INTERVAL_S, _FINE_INTERVAL_S = 0.501, 0.15, 3.9
 _QUARTER = 0.56  # of each side; the overlap holds any face that the whole search could miss
 
 
@@ -22,6 +22,8 @@ class Search(NamedTuple):
     part: Box
     side_px: int
     """The part's longer side, in the far detector's pixels."""
+    near: bool = True
+    """Whether to run the near detector too, for faces too large for the far one."""
 
 
 def photo_search(whole: Box) -> Search:
@@ -51,7 +53,9 @@ class VideoSearches:
         interval_s = _EAGER_INTERVAL_S if is_eager else _INTERVAL_S
         searches = []
         if time_s + frame_s - self._whole_s > interval_s:
-            search = Search(whole, 320 if _longer_px(whole) > 1024 else _LEAST_SIDE_PX)
+            # Beside a face that is held, there is no room for one too large for the far detector.
+            side_px = 256 if _longer_px(whole) > 1024 else _LEAST_SIDE_PX
+            search = Search(whole, side_px, near=is_eager)
             searches, self._whole_s = [search], time_s
             is_likely = _has_small_face(known, search, _SMALL_IN_VIDEO_PX)
             is_due = time_s - self._fine_s >= (0.9 * _INTERVAL_S if is_likely else _FINE_INTERVAL_S)
@@ -73,7 +77,10 @@ def _quarters(search: Search) -> list[Search]:
     x, y, w, h = search.part
     rest = 1 - _QUARTER
     corners = [(x + right * rest * w, y + down * rest * h) for right in (0, 1) for down in (0, 1)]
-    return [Search(Box(*corner, _QUARTER * w, _QUARTER * h), search.side_px) for corner in corners]
+    return [
+        Search(Box(*corner, _QUARTER * w, _QUARTER * h), search.side_px, near=False)
+        for corner in corners
+    ]
 
 
 def _has_small_face(faces: Iterable[Box], search: Search, small_px: int) -> bool:

@@ -170,7 +170,7 @@ class Tracker:
     def _view(
         self, image: NDArray[Any] | Picture, camera: Camera | Lens | None, time_s: float
     ) -> View:
-        if not isinstance(camera, Camera | Lens | None):
+        if not (camera is None or isinstance(camera, (Camera, Lens))):
             raise InputError("camera is a Camera or a Lens; sellion.read_camera reads a file")
         picture = image if isinstance(image, Picture) else Picture.from_array(image, self._bgr)
         if self._region and not self._region.intersection(picture.box).area_px:
@@ -253,6 +253,6 @@ class Tracker:
         most = self._max_faces and self._max_faces - len(taken)
         part = None if search.part == view.picture.box else search.part
         sightings = self._finder.search(
-            view.picture, view.camera, search.side_px, part, taken, profiles=True
+            view.picture, view.camera, search.side_px, part, taken, profiles=True, near=search.near
         )
         return list(islice((s for s in sightings if self._counts(view, s.outline)), most))
