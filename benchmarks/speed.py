@@ -17,12 +17,12 @@ IN_MEMORY_FRAMES = 900
 ONE_FACE, DEFAULTS = ("--max-faces", 1), ()
 # For each scene: its length, and how many times the peer's rate each set of options must reach.
 TO_CSV = {
-    scenes.WEBCAM: (3000, {ONE_FACE: 2, DEFAULTS: 1.5}),
-    scenes.TELEVISION: (3000, {ONE_FACE: 2, DEFAULTS: 1.5}),
+    scenes.WEBCAM: (3000, {ONE_FACE: 2.5, DEFAULTS: 1.5}),
+    scenes.TELEVISION: (3000, {ONE_FACE: 2.5, DEFAULTS: 1.5}),
     scenes.FULL_HD: (900, {DEFAULTS: 1.5}),
     scenes.FOUR_FACES: (1200, {DEFAULTS: 1.5}),
 }
-IN_MEMORY = {ONE_FACE: 3, DEFAULTS: None}
+IN_MEMORY = {ONE_FACE: 5, DEFAULTS: None}
 
 
 def peer_job(context: Context, scene: Scene, clip: Path) -> Job:
