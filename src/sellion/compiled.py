@@ -22,7 +22,9 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile a function. Keep it to plain loops: array expressions take long to compile."""
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    # Inlined, or a caller would round differently when loaded from the cache than when compiled.
+    compiler = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", forceinline=True)
+    compiled: Any = compiler(function)
     try:
         compiled._cache = _Cache(function)  # as `cache=True` does with Numba's own
     except RuntimeError:
