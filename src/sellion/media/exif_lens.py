@@ -24,7 +24,10 @@ def lens_from_exif(tags: Mapping[int, object], size_px: tuple[int, int]) -> Lens
 
     def number(tag: int) -> float:
         value = tags.get(tag)
-        return float(value) if isinstance(value, Real) and 0 < float(value) < math.inf else 0.0
+        # Cameras write 0/0 for a value that they do not know.
+        if not isinstance(value, Real) or not getattr(value, "denominator", 1):
+            return 0.0
+        return float(value) if 0 < float(value) < math.inf else 0.0
 
     taken_px = number(Base.ExifImageWidth), number(Base.ExifImageHeight)
     if not any(_has_shape(size_px, shape) for shape in _SENSOR_SHAPES):
