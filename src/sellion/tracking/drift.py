@@ -21,17 +21,17 @@ _SURPRISING_SHIFT_MM = 4.0
 
 
 class Drift:
-    def __init__(self, sight: Floats) -> None:
-        self._variance = _network_variance(sight)
+    def __init__(self, turn_deg: float) -> None:
+        self._variance = _network_variance(turn_deg)
 
     def add(self, mismatch: float) -> None:
         """Count one followed frame."""
         self._variance += (_DRIFT_PER_MISMATCH * mismatch) ** 2
 
-    def gain(self, elapsed_s: float, turn_rad: float, error: Floats, sight: Floats) -> float:
+    def gain(self, elapsed_s: float, turned_rad: float, error: Floats, turn_deg: float) -> float:
         """The share of `error`, the twist from the tracker's pose to the network's, to correct."""
         wx, wy, wz, dx, dy, _ = error.tolist()
-        noise = _network_variance(sight)
+        noise = _network_variance(turn_deg)
         surprise = max(
             math.hypot(wx, wy, wz) / (_SURPRISING_SIGMAS * NETWORK_NOISE_RAD),
             math.hypot(dx, dy) / _SURPRISING_SHIFT_MM,
@@ -39,7 +39,7 @@ class Drift:
         variance = (
             self._variance
             + _DRIFT_PER_S * elapsed_s
-            + (_DRIFT_PER_TURN * turn_rad / NETWORK_NOISE_RAD) ** 2
+            + (_DRIFT_PER_TURN * turned_rad / NETWORK_NOISE_RAD) ** 2
             + max(surprise - math.sqrt(noise), 0) ** 2
         )
         gain = variance / (variance + noise)
@@ -47,7 +47,6 @@ class Drift:
         return gain
 
 
-def _network_variance(sight: Floats) -> float:
+def _network_variance(turn_deg: float) -> float:
     """1 from the front, and far more as the landmarks lag, until the pose network takes over."""
-    turn_deg = math.degrees(math.acos(min(sight[2], 1)))
     return min(1 + (turn_deg / _DOUBLING_DEG) ** _POWER, _PROFILE_VARIANCE)

@@ -7,7 +7,6 @@ import numpy as np
 from sellion.appearance import FaceSampler, Snapshot
 from sellion.fitting import Estimate
 from sellion.fitting.glance import crop_for
-from sellion.fitting.network_errors import sight_in_head
 from sellion.fitting.optimiser import move, twist_between
 from sellion.geometry import Box
 from sellion.tracking.acquaintance import Acquaintance
@@ -52,7 +51,7 @@ class Track:
     def restart(self, view: View, sighting: Sighting) -> None:
         """Take the network's word for everything, as after an occlusion."""
         self._follower = self._follower_at(view, sighting)
-        self._drift = Drift(sight_in_head(sighting.fit.estimate))
+        self._drift = Drift(turn_deg(sighting.fit.estimate))
         self._unshown = np.zeros(6)
         self._mark_key(view, sighting, None)
         self._show(view)
@@ -157,7 +156,7 @@ class Track:
             view.time_s - key.time_s,
             key.turn_rad(follower),
             error,
-            sight_in_head(min(follower.estimate, sighting.fit.estimate, key=turn_deg)),
+            min(turn_deg(follower.estimate), turn_deg(sighting.fit.estimate)),
         )
         self._acquaintance.learn(view, sighting)
         actions, shape = sighting.fit.estimate.coefficients, self._acquaintance.person.shape
