@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from sellion.geometry import AngleOrder
+from sellion.jobs.outputs import ReferenceKind
 
 
 class Query(BaseModel):
@@ -35,7 +36,7 @@ class Choices(Query):
     )
     every_frame: bool = Field(default=False, description="Run the landmark network on every frame.")
     angles: AngleOrder = Field(default="pitch-first", description="The order of the angles.")
-    relative_to: Literal["camera", "sight", "neutral"] = Field(
+    relative_to: ReferenceKind = Field(
         default="camera",
         description="What they are measured from; neutral is each track's first pose.",
     )

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import replace
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Any, NoReturn, Self, cast
+from typing import IO, Annotated, Any, Self, cast
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 
 from sellion.errors import InputError
 from sellion.imaging import Picture
-from sellion.jobs.frames import tracked_frames
+from sellion.jobs.frames import raise_error, tracked_frames
 from sellion.media import MediaFile, Photo, Video
 from sellion.server import schema
 from sellion.server.choices import Choices, PhotoChoices, TrackChoices
@@ -144,13 +144,9 @@ def _tracked(upload: Upload, choices: Choices) -> Iterator[tuple[_Tracked, Repli
     names, file = upload.service.has_names, MediaFile(upload.path, upload.path)
     with (
         upload.service.tracker(choices, names=names) as tracker,
-        closing(cast(Generator[Any], tracked_frames(file, tracker, _raise))) as frames,
+        closing(cast(Generator[Any], tracked_frames(file, tracker, raise_error))) as frames,
     ):
         yield frames, Replier(choices, names=names)
-
-
-def _raise(error: InputError) -> NoReturn:
-    raise error
 
 
 async def _lines(first: bytes, turns: _Turns, upload: Upload) -> AsyncIterator[bytes]:
