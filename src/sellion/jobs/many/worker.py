@@ -137,5 +137,7 @@ class _Turns(event.Listener):
 @lru_cache(1)
 def _take_turns_to_compile() -> None:
     kernel: Any = take_step
+    if kernel.stats.cache_path is None:  # nothing is kept, so there is nothing to wait for
+        return
     turns = _Turns(Path(kernel.stats.cache_path, "compiling.lock"))
     event.register("numba:compiler_lock", turns)  # type: ignore[no-untyped-call]
